@@ -1,0 +1,34 @@
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+add_compile_options(
+  -Wall -Wextra -Wshadow=local -Wnon-virtual-dtor
+  $<$<BOOL:${TIKSIM_WERROR}>:-Werror>
+  -ffp-contract=off  # A fused multiply-add is always spelt out, so the bits match on every host.
+  -fno-semantic-interposition
+  -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)  # Findings name our files from the project's root.
+
+# tiksim_layer(NAME FOLDERS folder... [INCLUDE folder] [USES target...] [PRIVATE target...])
+#
+# A layer of libtiksim, from the sources under FOLDERS. It sees only the public headers of the
+# layers that it USES, so a wrong-way include fails to build.
+function(tiksim_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "INCLUDE" "FOLDERS;USES;PRIVATE")
+  list(TRANSFORM layer_FOLDERS APPEND /*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer_FOLDERS})
+  add_library(${name} OBJECT ${sources})
+  target_link_libraries(${name} PUBLIC ${layer_USES} PRIVATE fmt::fmt ${layer_PRIVATE})
+  target_link_libraries(tiksim PRIVATE ${name})
+  if(layer_INCLUDE)
+    set(headers ${CMAKE_CURRENT_SOURCE_DIR}/${layer_INCLUDE})
+    target_include_directories(${name} PUBLIC ${headers})
+    target_include_directories(tiksim PUBLIC $<BUILD_INTERFACE:${headers}>)
+    set_property(TARGET tiksim APPEND PROPERTY TIKSIM_HEADER_FOLDERS ${headers})
+  endif()
+endfunction()

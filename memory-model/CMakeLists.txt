@@ -1,0 +1,1 @@
+tiksim_layer(tiksim_memory FOLDERS src INCLUDE include)

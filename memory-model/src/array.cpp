@@ -1,0 +1,90 @@
+#include "tiksim/memory/array.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <stdexcept>
+
+#include "tiksim/memory/buffer.hpp"
+
+namespace tiksim {
+namespace {
+
+template <class T>
+T nearest(double value) {
+  if constexpr (std::is_integral_v<T>) {
+    using Limits = std::numeric_limits<T>;
+    if (std::isnan(value)) return 0;
+    if (value >= static_cast<double>(Limits::max())) return Limits::max();
+    return static_cast<T>(std::nearbyint(std::max(value, static_cast<double>(Limits::min()))));
+  } else {
+    return static_cast<T>(value);
+  }
+}
+
+template <class Wide>
+std::vector<Wide> widened(const Array& array) {
+  return with_type(array.dtype(), [&]<class T>(T) {
+    const auto* first = reinterpret_cast<const T*>(array.bytes().data());
+    return std::vector<Wide>(first, first + array.size());
+  });
+}
+
+void require_inside(Index flat, Index size) {
+  if (flat < 0 || flat >= size) {
+    throw std::out_of_range(fmt::format("element {} of an array of {}", flat, size));
+  }
+}
+
+}  // namespace
+
+Array::Array(DType dtype, Shape shape)
+    : dtype_(dtype),
+      shape_(std::move(shape)),
+      size_(element_count(shape_)),
+      storage_(round_up(size_ * size_of(dtype), kBlockBytes)) {}
+
+Array Array::from_doubles(DType dtype, Shape shape, std::span<const double> values) {
+  Array array(dtype, std::move(shape));
+  if (std::ssize(values) != array.size()) {
+    throw std::invalid_argument(
+        fmt::format("{} values for shape {}", values.size(), to_string(array.shape())));
+  }
+  with_type(dtype, [&]<class T>(T) {
+    std::ranges::transform(values, reinterpret_cast<T*>(array.storage_.data()), nearest<T>);
+  });
+  return array;
+}
+
+double Array::get(Index flat) const {
+  require_inside(flat, size_);
+  return with_type(dtype_, [&]<class T>(T) {
+    return static_cast<double>(reinterpret_cast<const T*>(storage_.data())[flat]);
+  });
+}
+
+void Array::set(Index flat, double value) {
+  require_inside(flat, size_);
+  with_type(dtype_,
+            [&]<class T>(T) { reinterpret_cast<T*>(storage_.data())[flat] = nearest<T>(value); });
+}
+
+std::vector<double> Array::to_doubles() const { return widened<double>(*this); }
+
+std::vector<float> Array::to_floats() const { return widened<float>(*this); }
+
+bool Array::operator==(const Array& other) const {
+  return dtype_ == other.dtype_ && shape_ == other.shape_ &&
+         std::ranges::equal(bytes(), other.bytes());
+}
+
+void Array::require_type(DType wanted) const {
+  if (wanted != dtype_) {
+    throw std::invalid_argument(
+        fmt::format("an array of {} is used as {}", name_of(dtype_), name_of(wanted)));
+  }
+}
+
+}  // namespace tiksim

@@ -1,0 +1,1 @@
+# tiksim_layer(tiksim_chip FOLDERS . PRIVATE tiksim_sim_internals PkgConfig::toml)

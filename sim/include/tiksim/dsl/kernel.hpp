@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace tiksim {
+
+class Tik;
+
+struct Kernel {
+  std::string name;
+  std::function<void(Tik&)> body;
+};
+
+/// Every kernel defined by TIKSIM_KERNEL so far, in the order of loading.
+std::vector<Kernel>& registered_kernels();
+
+/// Returns true, to initialise the static that TIKSIM_KERNEL declares.
+bool register_kernel(const char* name, void (*body)(Tik&)) noexcept;
+
+}  // namespace tiksim
+
+/// Defines a kernel: `TIKSIM_KERNEL(axpy, tik) { ... }`
+// NOLINTBEGIN(bugprone-macro-parentheses): `tik` names a parameter
+#define TIKSIM_KERNEL(name, tik)                                \
+  static void tiksim_kernel_##name(::tiksim::Tik& tik);         \
+  [[maybe_unused]] static const bool tiksim_registered_##name = \
+      ::tiksim::register_kernel(#name, &tiksim_kernel_##name);  \
+  static void tiksim_kernel_##name([[maybe_unused]] ::tiksim::Tik& tik)
+// NOLINTEND(bugprone-macro-parentheses)

@@ -1,0 +1,194 @@
+// The instruction stream: the seam between front ends and the simulator. Nothing behind it knows
+// the DSL. Every optional stride has been given its value by the time an instruction is issued.
+#pragma once
+
+#include <memory>
+#include <variant>
+
+#include "isa/lanes.hpp"
+#include "tiksim/isa/move_args.hpp"
+#include "tiksim/isa/op.hpp"
+#include "tiksim/isa/sync_args.hpp"
+#include "tiksim/isa/units.hpp"
+
+namespace tiksim::isa {
+
+/// The types differ only from L1 to BT, where f16 widens to f32.
+struct DataMove {
+  Operand dst, src;
+  DataMoveArgs args;
+  Atomic atomic = Atomic::off;
+};
+
+struct TensorMov {
+  Operand dst, src;
+  TensorMovArgs args;
+};
+
+struct DataMovePad {
+  Operand dst, src;
+  DataMovePadArgs args;
+  Atomic atomic = Atomic::off;
+};
+
+struct Nd2Nz {
+  Operand dst, src;
+  Index nd_num, nd_n, nd_d;
+  Index src_nd_stride, src_n_stride, dst_c0_stride, dst_n_stride, dst_nd_stride;
+};
+
+struct Fill {
+  Operand dst;
+  Immediate value;
+  Index repeat;
+};
+
+struct Load2d {
+  Operand dst, src;
+  Load2dArgs args;
+};
+
+struct Load2dTranspose {
+  Operand dst, src;
+  Index index, repeat, src_stride, dst_gap, dst_frac_gap;
+};
+
+struct Load3d {
+  Operand dst, src;
+  Load3dArgs args;
+};
+
+/// A bias is in BT, in the accumulator's type.
+struct Mmad {
+  Operand dst, a, b;
+  MmadArgs args;
+};
+
+/// Quantisation words are in FB. `src_stride` and `dst_stride` stand for those of `args`.
+struct Fixpipe {
+  Operand dst, src;
+  FixpipeArgs args;
+  Index src_stride, dst_stride;
+  Atomic atomic = Atomic::off;
+};
+
+/// Lane by lane, from `vadd` to `vector_dup`. Sources that `op` does not take are left out.
+struct Elementwise {
+  Op op;
+  VectorLoop loop;
+  VectorOperand dst, src0, src1;
+  Immediate scalar = {};
+  bool round_en = false;
+};
+
+struct Convert {
+  VectorLoop loop;
+  VectorOperand dst, src;
+  Round round_mode;
+  std::optional<double> deqscale;
+};
+
+struct Reduce {
+  Op op;
+  VectorLoop loop;
+  Operand dst;
+  Index dst_rep;
+  VectorOperand src;
+};
+
+/// `vcmp` writes all 16 bytes of CMP, with 0 for disabled lanes. `vcmpv` writes one bit a lane.
+struct Comparison {
+  Op op;
+  Compare how;
+  VectorLoop loop;
+  Operand dst;
+  VectorOperand src0, src1;
+};
+
+/// `sel` in CMP serves every repeat; in UB it moves on by one bit a lane. Without `src1`, `scalar`
+/// takes its place.
+struct Select {
+  VectorLoop loop;
+  VectorOperand dst;
+  Operand sel;
+  VectorOperand src0, src1;
+  Immediate scalar = {};
+};
+
+/// 16 bytes between UB and CMP.
+struct MoveCmpMask {
+  Operand dst, src;
+};
+
+struct Transpose {
+  Operand dst, src;
+};
+
+/// `vnchwconv`. The lists are shared, to keep every other instruction small.
+struct Scatter {
+  struct Lists {
+    std::array<Operand, 16> dst, src;
+  };
+  std::shared_ptr<const Lists> lists;
+  NchwconvArgs args;
+};
+
+/// `vbrcb`
+struct Broadcast {
+  Operand dst, src;
+  BrcbArgs args;
+};
+
+/// The front end fetches the value once this has been issued.
+struct ScalarRead {
+  Operand src;
+};
+
+struct ScalarWrite {
+  Operand dst;
+  Immediate value;
+};
+
+struct ScalarWork {
+  Index cycles;
+};
+
+struct Flag {
+  Pipe from, to;
+  Index id;
+
+  auto operator<=>(const Flag&) const = default;
+};
+
+struct SetFlag {
+  Flag flag;
+};
+
+struct WaitFlag {
+  Flag flag;
+};
+
+struct PipeBarrier {
+  Pipe pipe;
+};
+
+/// Drains the core, as a barrier on all pipes does, before it meets the others.
+struct BlockBarrier {};
+
+struct CrossCoreSet {
+  CrossCore mode;
+  Pipe pipe;
+  Index id;
+};
+
+struct CrossCoreWait {
+  Index id;
+};
+
+using Instruction =
+    std::variant<DataMove, TensorMov, DataMovePad, Nd2Nz, Fill, Load2d, Load2dTranspose, Load3d,
+                 Mmad, Fixpipe, Elementwise, Convert, Reduce, Comparison, Select, MoveCmpMask,
+                 Transpose, Scatter, Broadcast, ScalarRead, ScalarWrite, ScalarWork, SetFlag,
+                 WaitFlag, PipeBarrier, BlockBarrier, CrossCoreSet, CrossCoreWait>;
+
+}  // namespace tiksim::isa

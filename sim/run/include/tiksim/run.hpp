@@ -1,0 +1,60 @@
+// Runs a kernel in the caller's process.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <set>
+#include <variant>
+
+#include "tiksim/chips.hpp"
+#include "tiksim/dsl/kernel.hpp"
+#include "tiksim/error.hpp"
+#include "tiksim/memory/array.hpp"
+#include "tiksim/report.hpp"
+
+namespace tiksim {
+
+using TensorSource = std::variant<std::filesystem::path, Array>;
+
+struct Progress {
+  Index launch = 0;
+  Index blocks_done = 0;
+  Index blocks = 0;
+  Index instructions = 0;
+};
+
+struct RunOptions {
+  Chip chip = load_chip();
+  std::map<std::string, ParamValue> params = {};
+  std::map<std::string, TensorSource> inputs = {};  ///< The rest are generated from `seed`.
+  std::map<std::string, TensorSource> expect = {};
+  std::uint64_t seed = 0;
+  bool timing_only = false;
+  bool verify = true;  ///< Compare with the kernel's host reference.
+  L2Start l2 = L2Start::cold;
+  int threads = 1;
+  std::set<Kind> suppress = {};
+  std::string explain = {};  ///< An element of a GM tensor, such as "y[57,3]".
+  /// Past this the run stops with a `timeout` finding.
+  Index max_instructions = 100'000'000;
+  /// Called after each block and now and then inside one, by one thread at a time.
+  std::function<void(const Progress&)> on_progress = {};
+};
+
+struct Result {
+  Report report;
+  std::map<std::string, Array> outputs;  ///< Empty under `timing_only`.
+};
+
+/// A wrong kernel gives findings; one that throws gives `crash`. A wrong request throws
+/// RequestError.
+Result run(const Kernel& kernel, const RunOptions& options = {});
+
+/// Goes through the kernel's declarations without launching. Throws RequestError as `run` does.
+KernelDescription describe(const Kernel& kernel, const RunOptions& options = {});
+
+/// The first registered kernel of that name. Throws RequestError.
+Kernel find_kernel(std::string_view name);
+
+}  // namespace tiksim

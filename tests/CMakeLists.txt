@@ -1,0 +1,18 @@
+find_package(GTest REQUIRED)
+
+# Each folder that holds *_test.cpp files becomes one program: sim/check gives sim_check_test.
+file(GLOB_RECURSE test_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+list(TRANSFORM test_files REPLACE "/[^/]*$" "" OUTPUT_VARIABLE test_folders)
+list(REMOVE_DUPLICATES test_folders)
+
+foreach(folder IN LISTS test_folders)
+  string(REGEX REPLACE "[/-]" "_" name ${folder}_test)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${name} ${sources})
+  target_include_directories(${name} PRIVATE . ${PROJECT_SOURCE_DIR}/sim ${PROJECT_SOURCE_DIR}/kernels)
+  target_link_libraries(${name} PRIVATE tiksim fmt::fmt GTest::gmock_main)
+  target_compile_options(${name} PRIVATE -O0)  # Tests spend their time in the library.
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  include(${CMAKE_CURRENT_SOURCE_DIR}/${folder}/extra.cmake OPTIONAL)
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endforeach()
