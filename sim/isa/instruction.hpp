@@ -13,6 +13,13 @@
 
 namespace tiksim::isa {
 
+/// The element type of a mode other than `off`.
+constexpr DType atomic_dtype(Atomic mode) {
+  constexpr std::array kTypes{DType::f32, DType::f16, DType::i16,
+                              DType::i32, DType::i8,  DType::bf16};
+  return kTypes[static_cast<std::size_t>(mode) - 1];
+}
+
 /// The types differ only from L1 to BT, where f16 widens to f32.
 struct DataMove {
   Operand dst, src;
@@ -71,6 +78,12 @@ struct Fixpipe {
   Index src_stride, dst_stride;
   Atomic atomic = Atomic::off;
 };
+
+/// The columns in one group of a fixpipe's nz output.
+constexpr Index fixpipe_group_width(const FixpipeArgs& args, DType out) {
+  if (args.channel_split) return 8;
+  return size_of(out) == 1 ? 32 : 16;
+}
 
 /// Lane by lane, from `vadd` to `vector_dup`. Sources that `op` does not take are left out.
 struct Elementwise {
@@ -174,6 +187,8 @@ struct PipeBarrier {
 
 /// Drains the core, as a barrier on all pipes does, before it meets the others.
 struct BlockBarrier {};
+
+inline constexpr Index kCrossCoreFlags = 16;
 
 struct CrossCoreSet {
   CrossCore mode;

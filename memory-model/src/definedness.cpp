@@ -1,0 +1,32 @@
+#include "tiksim/memory/definedness.hpp"
+
+namespace tiksim {
+
+void Definedness::assign(const Span& span, Tag tag) {
+  if (!span.empty()) span.for_each_run([&](ByteRange run) { tags_.assign(run, tag); });
+}
+
+Tag Definedness::worst(const Span& span) const {
+  Tag worst = kDefined;
+  if (span.empty()) return worst;
+  span.for_each_run([&](ByteRange run) {
+    tags_.visit(run, [&](Tag tag, ByteRange) {
+      if (tag > worst && !is_undefined(worst)) worst = tag;
+    });
+  });
+  return worst;
+}
+
+void Definedness::find_undefined(ByteRange range, std::vector<TaggedRange>& found) const {
+  const std::size_t before = found.size();
+  tags_.visit(range, [&](Tag tag, ByteRange part) {
+    if (!is_undefined(tag)) return;
+    if (found.size() > before && found.back().tag == tag && found.back().bytes.end == part.begin) {
+      found.back().bytes.end = part.end;
+    } else {
+      found.push_back({part, tag});
+    }
+  });
+}
+
+}  // namespace tiksim

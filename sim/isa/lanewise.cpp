@@ -1,0 +1,181 @@
+// Definitions of the vector instructions that work lane by lane.
+#include <fmt/format.h>
+
+#include "isa/walk.hpp"
+
+namespace tiksim::isa {
+namespace {
+
+bool reads_its_destination(Op op) { return op == Op::vmla || op == Op::vmadd || op == Op::vaxpy; }
+
+bool is_running_accumulation(const Elementwise& vector) {
+  const Op op = vector.op;
+  const DType type = vector.dst.at.dtype;
+  return (op == Op::vadd || op == Op::vsub || op == Op::vmul || op == Op::vmax || op == Op::vmin) &&
+         (type == DType::f16 || type == DType::f32 || type == DType::i32) &&
+         vector.dst.at.address() == vector.src1.at.address() &&
+         (vector.dst.rep == 0 || vector.src1.rep == 0);
+}
+
+void read_source(std::string_view role, const VectorOperand& src, const Walk& dst,
+                 const VectorLoop& loop, Index max_blk, Describer& d, bool may_accumulate = false) {
+  const Walk walk = walk_lanes(role, src, loop, max_blk, kMax8, d);
+  add_accesses(walk, Use::read, d);
+  check_overlap(dst, walk, d, may_accumulate);
+}
+
+void check_conversion(const Convert& convert, Describer& d) {
+  const DType from = convert.src.at.dtype;
+  const DType to = convert.dst.at.dtype;
+  if (!d.chip().converts(from, to, convert.round_mode)) {
+    std::vector<std::string_view> modes;
+    for (const Round mode : d.chip().roundings[from][to]) modes.push_back(name_of(mode));
+    const std::string pair = fmt::format("{} to {}", name_of(from), name_of(to));
+    d.needs(!modes.empty(), "conversion from " + pair);
+    d.needs(false, fmt::format("round_mode {} for {}; it has {}", name_of(convert.round_mode), pair,
+                               fmt::join(modes, ", ")));
+  }
+  if (convert.deqscale.has_value() != (from == DType::i32 && to == DType::f16)) {
+    d.reject(Kind::unsupported, "i32 to f16 needs a deqscale, and no other conversion takes one");
+  }
+}
+
+/// Only the source that a lane's bit picks reaches the result, so a select can drop padding.
+void trace_selection(const Select& select, Describer& d) {
+  const VectorLoop& loop = select.loop;
+  const Index step = select.sel.buffer() == Buffer::UB ? loop.lanes / 8 : 0;
+  const std::byte* bits = d.peek(select.sel);
+  if (bits == nullptr) {
+    flow_lanes(select.dst, select.src0, loop, d, Flow::Form::either);
+    if (select.src1) flow_lanes(select.dst, select.src1, loop, d, Flow::Form::either);
+  }
+  for (Index lane = 0; lane < loop.lanes; ++lane) {
+    if (!loop.enabled.has(lane)) continue;
+    d.flow({Flow::Form::all,
+            select.dst.at,
+            lane_span(select.dst, lane, 1, loop.repeat),
+            select.sel,
+            {select.sel.address() + lane / 8, 1, 1, 0, loop.repeat, step}});
+    for (Index repeat = 0; bits != nullptr && repeat < loop.repeat; ++repeat) {
+      const bool first =
+          (std::to_integer<int>(bits[repeat * step + lane / 8]) >> lane % 8 & 1) != 0;
+      const VectorOperand& picked = first ? select.src0 : select.src1;
+      const auto element = [&](const VectorOperand& operand) {
+        return Span{operand.at.address() + operand.offset(repeat, lane),
+                    operand.at.element_bytes()};
+      };
+      if (picked)
+        d.flow({Flow::Form::each, select.dst.at, element(select.dst), picked.at, element(picked)});
+    }
+  }
+}
+
+}  // namespace
+
+void define(const Elementwise& vector, Describer& d) {
+  const auto& [op, loop, dst, src0, src1, scalar, round_en] = vector;
+  d.begin(op, Pipe::V);
+  const bool two_sources = op <= Op::vmadd;
+  const DType first = op == Op::vector_dup ? dst.at.dtype : src0.at.dtype;
+  d.types(dst.at.dtype, first, two_sources ? src1.at.dtype : first);
+  if (op == Op::vshl || op == Op::vshr) {
+    d.field("the shift", scalar.is_integer ? scalar.integer : -1, 0, 8 * size_of(first));
+  }
+  if (round_en && (op != Op::vshr || first == DType::u16 || first == DType::u32)) {
+    d.reject(Kind::unsupported, "round_en is for vshr of signed elements");
+  }
+  if (!check_loop(loop, d)) return;
+  d.footprint().unknown = !scalar.known;
+
+  const Index max_blk = two_sources ? kMax8 : kMax16;
+  const Walk results = walk_lanes("dst", dst, loop, max_blk, kMax8, d);
+  add_accesses(results, Use::write, d);
+  if (op != Op::vector_dup) {
+    read_source(two_sources ? "src0" : "src", src0, results, loop, max_blk, d);
+    flow_lanes(dst, src0, loop, d);
+  }
+  if (two_sources) {
+    read_source("src1", src1, results, loop, max_blk, d, is_running_accumulation(vector));
+    flow_lanes(dst, src1, loop, d);
+  }
+  if (reads_its_destination(op)) {
+    read_source("dst", dst, results, loop, max_blk, d);
+    flow_lanes(dst, dst, loop, d);
+  }
+}
+
+void define(const Convert& convert, Describer& d) {
+  d.begin(Op::vconv, Pipe::V);
+  check_conversion(convert, d);
+  if (!check_loop(convert.loop, d)) return;
+  const Walk results = walk_lanes("dst", convert.dst, convert.loop, kMax16, kMax8, d);
+  add_accesses(results, Use::write, d);
+  read_source("src", convert.src, results, convert.loop, kMax16, d);
+  flow_lanes(convert.dst, convert.src, convert.loop, d);
+}
+
+void define(const Comparison& compare, Describer& d) {
+  const auto& [op, how, loop, dst, src0, src1] = compare;
+  d.begin(op, Pipe::V);
+  d.types(src0.at.dtype, src0.at.dtype, src1.at.dtype);
+  if (!is_float(src0.at.dtype) && how != Compare::eq)
+    d.reject(Kind::unsupported, "integers compare only for equality");
+  if (!check_loop(loop, d)) return;
+
+  const Index bytes = loop.lanes / 8;
+  d.operand({"dst", dst});
+  d.writes({"dst", dst}, {dst.address(), op == Op::vcmp ? 16 : loop.repeat * bytes});
+  add_accesses(walk_lanes("src0", src0, loop, kMax8, kMax8, d), Use::read, d);
+  add_accesses(walk_lanes("src1", src1, loop, kMax8, kMax8, d), Use::read, d);
+  if (loop.repeat > 1) d.require_apart();
+
+  for (Index byte = 0; d.traces() && byte < bytes; ++byte) {
+    const LaneSet lanes = loop.enabled & LaneSet::first(8 * byte + 8);
+    lanes.for_each_run([&](Index first, Index count) {
+      const Index begin = std::max(first, 8 * byte);
+      if (begin >= first + count) return;
+      for (const VectorOperand* src : {&compare.src0, &compare.src1}) {
+        d.flow({Flow::Form::packed,
+                compare.dst,
+                {compare.dst.address() + byte, 1, 1, 0, compare.loop.repeat, bytes},
+                src->at,
+                lane_span(*src, begin, first + count - begin, compare.loop.repeat)});
+      }
+    });
+  }
+}
+
+void define(const Select& select, Describer& d) {
+  const auto& [loop, dst, sel, src0, src1, scalar] = select;
+  d.begin(Op::vsel, Pipe::V);
+  d.types(dst.at.dtype, src0.at.dtype, src1 ? src1.at.dtype : src0.at.dtype);
+  d.operand({"sel", sel});
+  const bool streams = sel.buffer() == Buffer::UB;
+  if (streams)
+    d.needs(d.chip().features.select_from_ub,
+            "selector in UB. Use mov_tensor_to_cmpmask, a repeat at a time");
+  if (!check_loop(loop, d)) return;
+  d.footprint().unknown = !scalar.known;
+
+  const Walk results = walk_lanes("dst", dst, loop, kMax8, kMax8, d);
+  add_accesses(results, Use::write, d);
+  Walk bits{{"sel", sel}, 0};
+  loop.enabled.for_each_run([&](Index first, Index count) {
+    bits.spans.push_back({select.sel.address() + first / 8, ceil_div(first + count, 8) - first / 8,
+                          1, 0, select.loop.repeat, streams ? select.loop.lanes / 8 : 0});
+  });
+  add_accesses(bits, Use::read, d);
+  if (streams) check_overlap(results, bits, d);
+  read_source("src0", src0, results, loop, kMax8, d);
+  if (src1) read_source("src1", src1, results, loop, kMax8, d);
+  if (d.traces()) trace_selection(select, d);
+}
+
+void define(const MoveCmpMask& move, Describer& d) {
+  d.begin(Op::mov_cmpmask, Pipe::V);
+  d.operand({"dst", move.dst});
+  d.operand({"src", move.src});
+  d.copies(move.dst, {move.dst.address(), 16}, move.src, {move.src.address(), 16});
+}
+
+}  // namespace tiksim::isa
