@@ -32,3 +32,18 @@ function(tiksim_layer name)
     set_property(TARGET tiksim APPEND PROPERTY TIKSIM_HEADER_FOLDERS ${headers})
   endif()
 endfunction()
+
+# tiksim_embed(TARGET NAME file...)
+#
+# Lets TARGET include NAME: a list of {"stem", "text"} pairs, one for each file.
+function(tiksim_embed target name)
+  set(pairs "")
+  foreach(path IN LISTS ARGN)
+    cmake_path(GET path STEM stem)
+    file(READ ${path} text)
+    string(APPEND pairs "{\"${stem}\", R\"embedded(${text})embedded\"},\n")
+  endforeach()
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  file(CONFIGURE OUTPUT embedded/${name} CONTENT "@pairs@" @ONLY)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
+endfunction()

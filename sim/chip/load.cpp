@@ -1,0 +1,153 @@
+// Finds a chip by name or file, and follows `extends`.
+#include <fmt/core.h>
+
+#include <boost/algorithm/string/case_conv.hpp>
+#include <filesystem>
+#include <fstream>
+
+#include "chip/figures.hpp"
+#include "chip/settings.hpp"
+#include "tiksim/error.hpp"
+
+namespace tiksim {
+namespace {
+
+namespace fs = std::filesystem;
+using chip::Setting;
+using chip::Settings;
+
+constexpr int kMaxExtends = 16;
+constexpr std::uintmax_t kMaxFileBytes = 1 << 20;
+
+const std::map<std::string, std::string_view>& builtin_texts() {
+  static const std::map<std::string, std::string_view> kTexts{
+#include "builtin_chips.inc"
+  };
+  return kTexts;
+}
+
+std::string plain_name(std::string_view name) {
+  const std::string lower = boost::to_lower_copy(std::string(name));
+  return lower.starts_with("ascend") ? lower.substr(6) : lower;
+}
+
+Setting text_setting(const std::string& text) { return {text, "", "", ""}; }
+
+std::string read_text(const fs::path& file) {
+  std::error_code error;
+  const std::uintmax_t bytes = fs::file_size(file, error);
+  if (error)
+    throw RequestError(fmt::format("cannot read chip file {}: {}", file.string(), error.message()));
+  if (bytes > kMaxFileBytes)
+    throw RequestError(fmt::format("{} is over 1 MiB, too large for a chip file", file.string()));
+  std::string text(bytes, '\0');
+  if (!std::ifstream(file, std::ios::binary)
+           .read(text.data(), static_cast<std::streamsize>(bytes))) {
+    throw RequestError(
+        fmt::format("cannot read chip file {}: check its permissions", file.string()));
+  }
+  if (text.find('\0') != std::string::npos)
+    throw RequestError(fmt::format("{} is not UTF-8 text; save it as UTF-8", file.string()));
+  return text;
+}
+
+Settings resolve(const std::string& name_or_file, int depth);
+
+/// Adds what the settings leave to the chip they extend. A changed chip does not inherit the claim
+/// that its timing was checked.
+Settings inherit(Settings settings, const fs::path& folder, int depth) {
+  const auto extends = settings.extract("extends");
+  if (!extends) return settings;
+  const std::string& place = extends.mapped().place;
+  const auto* parent = std::get_if<std::string>(&extends.mapped().value);
+  if (parent == nullptr)
+    throw RequestError(place + ": extends must be a chip's name or file, in quotes");
+  if (depth == kMaxExtends) throw RequestError(place + ": extends goes round in a circle");
+  Settings inherited =
+      resolve(is_chip_file(*parent) ? (folder / *parent).string() : *parent, depth + 1);
+  inherited.erase("calibrated");
+  inherited.erase("description");
+  settings.merge(inherited);
+  return settings;
+}
+
+Settings resolve_builtin(std::string_view name) {
+  const auto found = builtin_texts().find(plain_name(name));
+  if (found == builtin_texts().end()) {
+    throw RequestError(unknown_name_message("chip", name, builtin_chips()) +
+                       ", or a .toml or .ini file");
+  }
+  Settings settings = chip::parse_toml(found->second, found->first + ".toml");
+  settings["name"] = text_setting(found->first);
+  return inherit(std::move(settings), {}, 0);
+}
+
+/// The built-in chip of the same name, or else the one that stands for the generation.
+Settings timing_for(const chip::Platform& platform, const std::string& file) {
+  if (builtin_texts().contains(plain_name(platform.soc))) return resolve_builtin(platform.soc);
+  std::vector<std::string> generations;
+  for (const auto& [name, text] : builtin_texts()) {
+    const auto generation = chip::parse_toml(text, name).extract("generation");
+    if (!generation) continue;
+    generations.push_back(std::get<std::string>(generation.mapped().value));
+    if (plain_name(generations.back()) != plain_name(platform.generation)) continue;
+    Settings settings = resolve_builtin(name);
+    settings.erase("calibrated");
+    return settings;
+  }
+  throw RequestError(file + ": " +
+                     unknown_name_message("Short_SoC_version", platform.generation, generations));
+}
+
+Settings resolve_platform(const std::string& file) {
+  chip::Platform platform = chip::parse_platform(read_text(file), file);
+  Settings builtin = timing_for(platform, file);
+  Settings& settings = platform.settings;
+  if (!std::get<bool>(builtin.at("cores.split").value))
+    settings["cores.vector"] = settings.at("cores.cube");
+  settings["name"] = text_setting(plain_name(platform.soc));
+  settings["description"] = text_setting(fmt::format(
+      "{}, with the timing of {}", platform.soc, std::get<std::string>(builtin.at("name").value)));
+  settings.merge(builtin);
+  return settings;
+}
+
+std::string extension_of(std::string_view file) {
+  return boost::to_lower_copy(fs::path(file).extension().string());
+}
+
+Settings resolve(const std::string& name_or_file, int depth) {
+  if (!is_chip_file(name_or_file)) return resolve_builtin(name_or_file);
+  if (extension_of(name_or_file) == ".ini") return resolve_platform(name_or_file);
+  const fs::path file = name_or_file;
+  Settings settings = chip::parse_toml(read_text(file), name_or_file);
+  settings.emplace("name", text_setting(file.stem().string()));
+  return inherit(std::move(settings), file.parent_path(), depth);
+}
+
+}  // namespace
+
+std::vector<std::string> builtin_chips() {
+  std::vector<std::string> names;
+  for (const auto& [name, text] : builtin_texts()) names.push_back(name);
+  return names;
+}
+
+bool is_chip_file(std::string_view name_or_file) {
+  return name_or_file.find_first_of("/.") != std::string_view::npos;
+}
+
+Chip load_chip(std::string_view name_or_file, const ChipOverrides& overrides) {
+  const std::string name(name_or_file);
+  Settings settings = resolve(name, 0);
+  for (const auto& [key, text] : overrides) {
+    if (!key.starts_with("reserved.") && !overrides.contains("calibrated"))
+      settings.erase("calibrated");
+    settings[key] = chip::parse_override(text);
+  }
+  return chip::build_chip(settings, name);
+}
+
+std::vector<ChipFigure> figures_of(const Chip& chip) { return chip.figures->listed; }
+
+}  // namespace tiksim
