@@ -26,10 +26,6 @@ void burst_fields(Describer& d, Index nburst, Index burst, Index src_stride, Ind
   if (nburst > 1) d.bounds_hint(kStridesAreGaps);
 }
 
-Index gap_bytes(const Operand& side, Index gap) {
-  return gap * (side.buffer() == L0C ? kTileElements * side.element_bytes() : kBlockBytes);
-}
-
 void define_padded_load(const DataMovePad& move, Describer& d) {
   const auto& [dst, src, args, atomic] = move;
   const Index left = args.left_padding * dst.element_bytes();

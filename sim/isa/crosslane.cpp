@@ -2,31 +2,6 @@
 #include "isa/walk.hpp"
 
 namespace tiksim::isa {
-namespace {
-
-/// How a reduction groups the lanes of one repeat.
-struct Grouping {
-  Index lanes;         ///< That make one result.
-  Index result_bytes;  ///< With the lane number, for vcmax and vcmin.
-  Index step_bytes;    ///< The unit of dst_rep.
-};
-
-Grouping grouping_of(const Reduce& reduce) {
-  const Index size = reduce.dst.element_bytes();
-  switch (reduce.op) {
-    case Op::vcadd:
-      return {reduce.loop.lanes, size, size};
-    case Op::vcmax:
-    case Op::vcmin:
-      return {reduce.loop.lanes, 2 * size, 2 * size};
-    case Op::vcpadd:
-      return {2, size, kRepeatBytes / 2};
-    default:
-      return {per_block(reduce.dst.dtype), size, 8 * size};
-  }
-}
-
-}  // namespace
 
 void define(const Reduce& reduce, Describer& d) {
   const VectorLoop& loop = reduce.loop;

@@ -32,6 +32,11 @@ struct TensorMov {
   TensorMovArgs args;
 };
 
+/// The bytes in a gap between two bursts of `data_move` or `tensor_mov`.
+inline Index gap_bytes(const Operand& side, Index gap) {
+  return gap * (side.buffer() == Buffer::L0C ? kTileElements * side.element_bytes() : kBlockBytes);
+}
+
 struct DataMovePad {
   Operand dst, src;
   DataMovePadArgs args;
@@ -94,6 +99,11 @@ struct Elementwise {
   bool round_en = false;
 };
 
+constexpr bool takes_two_sources(Op op) { return op <= Op::vmadd; }
+constexpr bool reads_its_destination(Op op) {
+  return op == Op::vmla || op == Op::vmadd || op == Op::vaxpy;
+}
+
 struct Convert {
   VectorLoop loop;
   VectorOperand dst, src;
@@ -108,6 +118,28 @@ struct Reduce {
   Index dst_rep;
   VectorOperand src;
 };
+
+/// How a reduction groups the lanes of one repeat.
+struct Grouping {
+  Index lanes;         ///< That make one result.
+  Index result_bytes;  ///< With the lane number, for vcmax and vcmin.
+  Index step_bytes;    ///< The unit of dst_rep.
+};
+
+inline Grouping grouping_of(const Reduce& reduce) {
+  const Index size = reduce.dst.element_bytes();
+  switch (reduce.op) {
+    case Op::vcadd:
+      return {reduce.loop.lanes, size, size};
+    case Op::vcmax:
+    case Op::vcmin:
+      return {reduce.loop.lanes, 2 * size, 2 * size};
+    case Op::vcpadd:
+      return {2, size, kRepeatBytes / 2};
+    default:
+      return {per_block(reduce.dst.dtype), size, 8 * size};
+  }
+}
 
 /// `vcmp` writes all 16 bytes of CMP, with 0 for disabled lanes. `vcmpv` writes one bit a lane.
 struct Comparison {

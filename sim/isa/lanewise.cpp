@@ -6,8 +6,6 @@
 namespace tiksim::isa {
 namespace {
 
-bool reads_its_destination(Op op) { return op == Op::vmla || op == Op::vmadd || op == Op::vaxpy; }
-
 bool is_running_accumulation(const Elementwise& vector) {
   const Op op = vector.op;
   const DType type = vector.dst.at.dtype;
@@ -75,7 +73,7 @@ void trace_selection(const Select& select, Describer& d) {
 void define(const Elementwise& vector, Describer& d) {
   const auto& [op, loop, dst, src0, src1, scalar, round_en] = vector;
   d.begin(op, Pipe::V);
-  const bool two_sources = op <= Op::vmadd;
+  const bool two_sources = takes_two_sources(op);
   const DType first = op == Op::vector_dup ? dst.at.dtype : src0.at.dtype;
   d.types(dst.at.dtype, first, two_sources ? src1.at.dtype : first);
   if (op == Op::vshl || op == Op::vshr) {

@@ -1,0 +1,100 @@
+// Values of the instructions that move bytes as they are.
+#include "exec/values/floats.hpp"
+#include "exec/values/instructions.hpp"
+#include "exec/values/stores.hpp"
+
+namespace tiksim::values {
+namespace {
+
+void load_padded(const isa::DataMovePad& move, Context& context) {
+  const DataMovePadArgs& args = move.args;
+  const Index size = move.dst.element_bytes();
+  const Index left = args.left_padding * size;
+  const Index end = left + args.burst;
+  const Index slot = round_up(end + args.right_padding * size, kBlockBytes);
+  const bool padded = args.left_padding > 0 || args.right_padding > 0;
+  const std::uint64_t padding = bits_of(args.padding_value.value_or(0), move.dst.dtype);
+  const std::byte* source = context.data(move.src);
+  std::byte* target = context.data(move.dst);
+
+  for (Index burst = 0; burst < args.nburst; ++burst) {
+    const std::byte* from = source + burst * (args.burst + args.src_gap);
+    std::byte* to = target + burst * (slot + args.dst_gap * kBlockBytes);
+    std::memcpy(to + left, from, args.burst);
+    if (slot == args.burst) continue;
+    const std::uint64_t filler = padded ? padding : load_bits(from, size);
+    fill_elements(to, left, filler, size);
+    fill_elements(to + end, slot - end, filler, size);
+  }
+}
+
+}  // namespace
+
+void run(const isa::DataMove& move, Context& context) {
+  const auto& [dst, src, args, atomic] = move;
+  const bool in_tiles = dst.buffer() == Buffer::L0C || src.buffer() == Buffer::L0C;
+  const Index elements = args.burst * (in_tiles ? kTileElements : per_block(src.dtype));
+  const Index dst_pitch = elements * dst.element_bytes() + isa::gap_bytes(dst, args.dst_stride);
+  const Index src_pitch = elements * src.element_bytes() + isa::gap_bytes(src, args.src_stride);
+  const std::byte* from = context.data(src);
+  Destination destination(dst, atomic, context);
+
+  for (Index burst = 0; burst < args.nburst; ++burst) {
+    if (dst.dtype == src.dtype) {
+      destination.write(burst * dst_pitch, from + burst * src_pitch,
+                        elements * src.element_bytes());
+    } else {
+      simd().widen(from + burst * src_pitch, src.dtype, elements,
+                   reinterpret_cast<float*>(context.data(dst) + burst * dst_pitch));
+    }
+  }
+}
+
+void run(const isa::DataMovePad& move, Context& context) {
+  const auto& [dst, src, args, atomic] = move;
+  if (dst.buffer() == Buffer::UB) return load_padded(move, context);
+  const Index src_pitch = round_up(args.burst, kBlockBytes) + args.src_gap * kBlockBytes;
+  const std::byte* from = context.data(src);
+  Destination destination(dst, atomic, context);
+  for (Index burst = 0; burst < args.nburst; ++burst) {
+    destination.write(burst * (args.burst + args.dst_gap), from + burst * src_pitch, args.burst);
+  }
+}
+
+void run(const isa::Nd2Nz& move, Context& context) {
+  // Rows of a wide matrix lie pages apart, where the host's own prefetcher does not look.
+  constexpr Index kRowsAhead = 8;
+  const Index size = move.src.element_bytes();
+  const Index whole = round_down(move.nd_d * size, kBlockBytes);
+  const Index rest = move.nd_d * size - whole;
+  const Index src_pitch = move.src_n_stride * size;
+  const Index group_pitch = move.dst_c0_stride * kBlockBytes;
+  const std::byte* source = context.data(move.src);
+  std::byte* target = context.data(move.dst);
+
+  for (Index matrix = 0; matrix < move.nd_num; ++matrix) {
+    for (Index row = 0; row < move.nd_n; ++row) {
+      const std::byte* from = source + matrix * move.src_nd_stride * size + row * src_pitch;
+      const std::byte* ahead = from + (row + kRowsAhead < move.nd_n ? kRowsAhead * src_pitch : 0);
+      Index to = matrix * move.dst_nd_stride * size + row * move.dst_n_stride * kBlockBytes;
+      for (Index at = 0; at < whole; at += kBlockBytes, to += group_pitch) {
+        __builtin_prefetch(ahead + at);
+        std::memcpy(target + to, from + at, kBlockBytes);
+      }
+      if (rest == 0) continue;
+      std::memset(target + to, 0, kBlockBytes);
+      std::memcpy(target + to, from + whole, rest);
+    }
+  }
+}
+
+void run(const isa::MoveCmpMask& move, Context& context) {
+  std::memcpy(context.data(move.dst), context.data(move.src), 16);
+}
+
+void run(const isa::ScalarWrite& write, Context& context) {
+  const Operand& dst = write.dst;
+  store_bits(context.data(dst), bits_of(write.value, dst.dtype), dst.element_bytes());
+}
+
+}  // namespace tiksim::values
