@@ -1,0 +1,8 @@
+// The tile layer: matrices instead of strides, on either generation. See docs/kernels.md.
+#pragma once
+
+#include "tiksim/tiles/block_gemm.hpp"
+#include "tiksim/tiles/handoff.hpp"
+#include "tiksim/tiles/packing.hpp"
+#include "tiksim/tiles/reduce.hpp"
+#include "tiksim/tiles/reference.hpp"

@@ -1,0 +1,57 @@
+// How a product is cut to fit the buffers.
+#pragma once
+
+#include "tiksim/tik.hpp"
+
+namespace tiksim::tiles {
+
+/// `batch` products of m x k by k x n.
+struct GemmShape {
+  DType dtype = DType::f16;
+  Index m = 0;
+  Index n = 0;
+  Index k = 0;
+  Index batch = 1;
+};
+
+/// A size of 0 is left to `complete_tiling`.
+struct Tiling {
+  Index m = 0;  ///< m, n and k of one mmad.
+  Index n = 0;
+  Index k = 0;
+  Index l1_ka = 0;  ///< k per load from GM, for a and for b; multiples of `k`.
+  Index l1_kb = 0;
+  Index l1_buffers = 0;
+  Index accumulators = 2;  ///< Tiles in L0C, as far as they fit.
+  bool unit_flag = false;
+
+  /// What a `BlockGemm` takes of L1.
+  Index l1_bytes(DType type) const;
+};
+
+/// Tile sizes along k are multiples of this, and along m and n too where loads transpose.
+constexpr Index tile_unit(DType type) { return size_of(type) == 1 ? 32 : 16; }
+
+/// Fills the sizes that `given` leaves open, so as to keep `cores` cores busy.
+Tiling complete_tiling(const Chip& chip, const GemmShape& shape, Index cores, Tiling given = {});
+
+/// Cuts sizes that exceed the product's own.
+Tiling clip_tiling(Tiling tiling, const GemmShape& shape);
+
+/// Refuses a type or a tiling that the chip cannot run, with needed against available.
+void require_tiling(const Tik& tik, DType type, const Tiling& tiling);
+
+/// Refuses an output type to which the chip cannot drain products of `type`.
+void require_drain(const Tik& tik, DType type, DType out);
+
+/// Refuses unless `bytes` fit in `buffer`. `mend` says what to change.
+void require_room(const Tik& tik, Buffer buffer, Index bytes, std::string_view what,
+                  std::string_view mend);
+
+/// The most mmads, or vector tiles, that a library kernel takes on.
+inline constexpr Index kMaxSteps = 8'000'000;
+
+/// Refuses more than `kMaxSteps`, given as the factors of their count.
+void require_steps(const Tik& tik, const Shape& factors, std::string_view mend);
+
+}  // namespace tiksim::tiles
