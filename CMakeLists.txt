@@ -22,6 +22,7 @@ add_subdirectory(sim)
 add_subdirectory(kernels)
 add_subdirectory(traces)
 add_subdirectory(tools)
+include(cmake/install.cmake)
 
 if(TIKSIM_TESTS)
   enable_testing()

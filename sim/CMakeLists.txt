@@ -10,6 +10,8 @@ tiksim_layer(tiksim_sim FOLDERS check dsl exec run INCLUDE run/include USES tiks
   PRIVATE Boost::context Threads::Threads PkgConfig::highway PkgConfig::toml
           nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_include_directories(tiksim_sim PRIVATE .)
+set_property(SOURCE run/process/installation.cpp PROPERTY COMPILE_DEFINITIONS
+  TIKSIM_VERSION="${PROJECT_VERSION}")
 
 # Private headers, for the other folders here and for their tests.
 add_library(tiksim_sim_internals INTERFACE)

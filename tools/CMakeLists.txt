@@ -1,0 +1,5 @@
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(tiksim_cli ${cli_sources})
+add_executable(tiksim::cli ALIAS tiksim_cli)
+set_target_properties(tiksim_cli PROPERTIES OUTPUT_NAME tiksim EXPORT_NAME cli)
+target_link_libraries(tiksim_cli PRIVATE tiksim fmt::fmt Boost::program_options)

@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "tiksim/error.hpp"
+#include "tiksim/text.hpp"
 
 namespace tiksim {
 namespace fs = std::filesystem;
@@ -27,11 +28,7 @@ bool write_parts(const fs::path& file, std::initializer_list<std::string_view> p
 
 }  // namespace
 
-std::string extension_of(const fs::path& file) {
-  std::string extension = file.extension();
-  for (char& letter : extension) letter = std::tolower(letter, std::locale::classic());
-  return extension;
-}
+std::string extension_of(const fs::path& file) { return lower_case(file.extension().string()); }
 
 std::ifstream open_file(const fs::path& file) {
   std::ifstream in(file, std::ios::binary);

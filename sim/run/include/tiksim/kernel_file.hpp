@@ -1,0 +1,32 @@
+// Users' kernels: from a .cpp file to a Kernel.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tiksim/dsl/kernel.hpp"
+
+namespace tiksim {
+
+struct KernelFile {
+  std::filesystem::path source;
+  std::string kernel;  ///< Empty for the file's only kernel, or the one named as the file is.
+};
+
+/// Reads "dir/file.cpp" or "dir/file.cpp:name". Empty for anything else.
+std::optional<KernelFile> parse_kernel_file(const std::string& target);
+
+/// $TIKSIM_CACHE, or else "tiksim" in the user's cache folder.
+std::filesystem::path cache_folder();
+
+/// The shared object of `source`, compiled by $CXX with $TIKSIM_CXXFLAGS unless the cache has it
+/// for the present text of the file and its headers. Throws RequestError with the compiler's
+/// message.
+std::filesystem::path compile_kernel(const std::filesystem::path& source);
+
+/// Loads what `compile_kernel` gave for `file` into this process. Throws RequestError.
+Kernel load_kernel(const KernelFile& file, const std::filesystem::path& shared_object);
+
+}  // namespace tiksim

@@ -1,0 +1,25 @@
+// The folder that `tiksim run --out` saves.
+#pragma once
+
+#include <filesystem>
+
+#include "tiksim/scenario.hpp"
+
+namespace tiksim {
+
+inline constexpr std::string_view kReportFile = "report.json";
+inline constexpr std::string_view kScenarioFile = "scenario.toml";
+inline constexpr std::string_view kTraceFile = "trace.db";
+
+/// The report of the run saved in `folder`. Throws RequestError.
+Report load_report(const std::filesystem::path& folder);
+
+/// Writes each output as NAME.npy.
+void save_outputs(const std::filesystem::path& folder, const std::map<std::string, Array>& outputs);
+
+/// Adds the report and the scenario to the files in `staging`, then moves them all into `folder`,
+/// which must be on the same file system. What is left of an earlier run there goes.
+void commit_run(const std::filesystem::path& staging, const std::filesystem::path& folder,
+                const Scenario& scenario, const Report& report);
+
+}  // namespace tiksim

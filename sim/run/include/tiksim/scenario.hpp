@@ -1,0 +1,76 @@
+// A run described as data: what a scenario file, or a command line, says.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "tiksim/run.hpp"
+
+namespace tiksim {
+
+inline constexpr Index kScenarioVersion = 1;
+
+/// How far a metric may move from its baseline: `absolute + fraction * baseline`.
+struct Drift {
+  double absolute = 0;
+  double fraction = 0;
+};
+
+/// What `tiksim test` holds a scenario to. The maps' keys are metrics, such as "peak_bytes.ub";
+/// in `drift`, a group such as "peak_bytes" stands for all its members.
+struct Expectations {
+  std::vector<std::string> chips = {};  ///< Empty for the scenario's one `chip`.
+  std::set<Kind> findings = {};
+  std::map<std::string, Drift> drift = {};
+  std::map<std::string, double> budget = {};
+};
+
+struct Scenario {
+  /// A library kernel's name; or a .cpp file, with ":NAME" after it if it holds several kernels.
+  std::string kernel;
+  std::string chip = std::string(kDefaultChip);
+  ChipOverrides overrides = {};
+  L2Start l2 = L2Start::cold;
+  std::map<std::string, ParamValue> params = {};
+  std::map<std::string, std::filesystem::path> inputs = {};
+  std::map<std::string, std::filesystem::path> expect = {};
+  std::uint64_t seed = 0;
+  bool timing_only = false;
+  bool verify = true;
+  std::set<Kind> suppress = {};
+  std::optional<Index> max_instructions = {};
+  std::optional<double> timeout_seconds = {};  ///< 0 for no limit at all.
+  Expectations expectations = {};
+};
+
+/// Its paths come back joined to the file's folder. Throws RequestError.
+Scenario load_scenario(const std::filesystem::path& file);
+
+/// For a kernel's name, a kernel's .cpp file, or a scenario's .toml file. Throws RequestError.
+Scenario scenario_for(const std::string& target);
+
+/// Whether `target` is meant as a chip or a chip file, and not as something to run.
+bool names_chip(const std::string& target);
+
+/// The text of a scenario file that is to lie in `folder`. Leaves out the expectations.
+std::string to_toml(const Scenario& scenario, const std::filesystem::path& folder);
+
+/// The shell command that runs it: "tiksim run matmul --chip 910a -p m=64".
+std::string to_command(const Scenario& scenario);
+
+/// Loads the chip. Throws RequestError.
+RunOptions options_of(const Scenario& scenario);
+
+/// `scenario` with every parameter spelt out as `kernel` resolved it.
+Scenario resolved(Scenario scenario, const KernelDescription& kernel);
+
+std::string_view name_of(L2Start start);
+
+/// Throws RequestError.
+L2Start parse_l2_start(std::string_view name);
+
+}  // namespace tiksim

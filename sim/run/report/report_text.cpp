@@ -1,0 +1,188 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "tiksim/report_format.hpp"
+
+namespace tiksim {
+namespace {
+
+constexpr int kBarWidth = 16;
+constexpr std::size_t kFindingsInFull = 5;
+constexpr std::size_t kFindingsListed = 20;
+constexpr std::string_view kUnlabelled = "              ";
+
+std::string label(std::string_view name, Palette palette) {
+  return palette.strong(fmt::format("{:<{}}", name, kUnlabelled.size()));
+}
+
+Index count_of(const Report& report, Severity severity) {
+  return std::ranges::count(report.findings, severity, &Finding::severity);
+}
+
+std::string verdict(const Report& report, Palette palette) {
+  const Index errors = count_of(report, Severity::error);
+  const Index warnings = count_of(report, Severity::warning);
+  std::vector<std::string> parts;
+  if (!report.passed()) {
+    parts.push_back(palette.bad("FAILED"));
+    if (errors > 0) parts.push_back(counted(errors, "error"));
+    if (report.verified == false) parts.emplace_back("wrong values");
+  } else if (report.verified) {
+    parts.push_back(palette.good("verified"));
+  } else {
+    parts.push_back(palette.warning("not verified") +
+                    (report.timing_only ? " (timing only)" : " (nothing compared)"));
+  }
+  if (warnings > 0) parts.push_back(counted(warnings, "warning"));
+  if (const auto& timing = report.timing) {
+    parts.push_back(fmt::format("{} ({} cycles)",
+                                palette.strong(fmt::format("{:.2f} us", timing->time_us)),
+                                with_commas(timing->cycles)));
+    parts.push_back(fmt::format("{} of {} cores", timing->cores.size(), report.cores_available));
+    parts.push_back("limited by " + palette.strong(name_of(timing->limiting_pipe)));
+  }
+  return fmt::format("{} on {}: {}\n", report.kernel.name, report.chip, fmt::join(parts, ", "));
+}
+
+std::string assignments(std::string_view lead,
+                        const std::vector<std::pair<std::string, ParamValue>>& values) {
+  std::vector<std::string> items;
+  items.reserve(values.size());
+  for (const auto& [name, value] : values) items.push_back(name + '=' + to_string(value));
+  return items.empty() ? "" : wrapped(lead, items, " ");
+}
+
+/// Errors first. Only the first few get their source lines.
+std::string findings_text(std::vector<Finding> findings, Palette palette) {
+  std::ranges::stable_sort(findings, {}, &Finding::severity);
+  std::string text;
+  for (std::size_t i = 0; i < std::min(findings.size(), kFindingsListed); ++i) {
+    if (i <= kFindingsInFull) text += '\n';
+    text += i < kFindingsInFull ? to_text(findings[i], palette) : summary_of(findings[i]) + '\n';
+  }
+  if (findings.size() > kFindingsListed) {
+    text += fmt::format("and {} more; --json lists all\n", findings.size() - kFindingsListed);
+  }
+  return text;
+}
+
+std::vector<std::string> gauge(std::string_view name, double fraction, std::string amount) {
+  return {std::string(name), bar(fraction, kBarWidth), fmt::format("{:.0f}%", 100 * fraction),
+          std::move(amount)};
+}
+
+/// The pipes' utilisation, with the buffers' peak use beside it.
+std::string gauges(const Report& report, Palette palette) {
+  TableRows rows{{palette.strong("Pipe"), "busy, mean core", "", ""}};
+  const TimingReport& timing = *report.timing;
+  for (const Pipe pipe : kPipes) {
+    const double busy = timing.pipes[pipe].busy_us;
+    if (busy > 0)
+      rows.push_back(gauge(name_of(pipe), busy / timing.time_us, fmt::format("{:.2f} us", busy)));
+  }
+
+  TableRows buffers{{palette.strong("Buffer"), "peak use", "", ""}};
+  for (const Buffer buffer : kBuffers) {
+    const auto [peak, capacity] = report.buffers[buffer];
+    if (peak == 0 || capacity == 0) continue;
+    buffers.push_back(gauge(name_of(buffer),
+                            static_cast<double>(peak) / static_cast<double>(capacity),
+                            fmt::format("{} of {} B", with_commas(peak), with_commas(capacity))));
+  }
+  rows.resize(std::max(rows.size(), buffers.size()), std::vector<std::string>(4));
+  for (std::size_t i = 0; i < buffers.size(); ++i) {
+    rows[i].emplace_back();
+    rows[i].insert(rows[i].end(), buffers[i].begin(), buffers[i].end());
+  }
+  return table(rows, "llrrlllrr", "");
+}
+
+std::string traffic(const Report& report, Palette palette) {
+  constexpr std::size_t kCellsInRow = 6;
+  TableRows rows;
+  for (const auto& [path, bytes] : report.bytes) {
+    if (bytes == 0) continue;
+    if (rows.empty() || rows.back().size() == kCellsInRow) rows.emplace_back();
+    rows.back().push_back(fmt::format("{}{} to {}", rows.back().empty() ? "" : "  ",
+                                      name_of(path.from), name_of(path.to)));
+    rows.back().push_back(with_commas(bytes));
+  }
+  if (rows.empty()) return {};
+  return label("Bytes", palette) + table(rows, "lrlrlr", kUnlabelled).substr(kUnlabelled.size());
+}
+
+std::string work(const Report& report, Palette palette) {
+  std::vector<std::string> items;
+  for (const auto& [op, count] : report.instructions) {
+    if (count > 0) items.push_back(fmt::format("{} {}", with_commas(count), name_of(op)));
+  }
+  std::string text = items.empty() ? "" : wrapped(label("Instructions", palette), items, ", ");
+  if (report.macs > 0) {
+    text +=
+        fmt::format("{}{} MACs, {:.1f} TOPS\n", label("Cube", palette), with_commas(report.macs),
+                    2e-6 * static_cast<double>(report.macs) / report.timing->time_us);
+  }
+  return text;
+}
+
+std::string remarks(const Report& report, Palette palette) {
+  std::string text = assignments(label("Figures", palette), report.figures);
+  if (!report.kernel.host_steps.empty()) {
+    text += wrapped(label("Host, untimed", palette), report.kernel.host_steps, "; ");
+  }
+  for (const Comparison& comparison : report.comparisons) {
+    if (comparison.mismatches == 0) text += label("Values", palette) + to_text(comparison);
+  }
+  for (const auto& [kind, count] : report.suppressed) {
+    text += fmt::format("{}{}, {}\n", label("Suppressed", palette), name_of(kind),
+                        counted(count, "time"));
+  }
+  for (const std::string& note : report.notes) text += label("Note", palette) + note + '\n';
+  if (report.timing && !report.calibrated) {
+    text += label("Note", palette) + "this chip's timing was not checked against silicon\n";
+  }
+  return text;
+}
+
+std::string explanation(const Report& report, Palette palette) {
+  std::string text = report.explanation.empty() ? "" : "\n";
+  for (const ExplainStep& step : report.explanation) {
+    const std::string indent(2 * static_cast<std::size_t>(std::clamp(step.depth, 0, 32)), ' ');
+    text += fmt::format("{}{}: {}\n", indent, palette.strong(step.element), step.description);
+    if (step.location) text += indented(to_text(*step.location, palette), indent + "  ");
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string to_text(const Report& report, Palette palette) {
+  std::vector<std::pair<std::string, ParamValue>> params;
+  params.reserve(report.kernel.params.size());
+  for (const Parameter& each : report.kernel.params) params.emplace_back(each.name, each.value);
+  std::string text = verdict(report, palette) + assignments("  ", params);
+
+  text += findings_text(report.findings, palette);
+  for (const Comparison& comparison : report.comparisons) {
+    if (comparison.mismatches > 0) text += '\n' + palette.bad("mismatch in ") + to_text(comparison);
+  }
+
+  // The figures of a wrong kernel would only push its findings off the screen.
+  std::string details;
+  if (report.timing && report.passed()) {
+    text += '\n' + gauges(report, palette);
+    details = traffic(report, palette) + work(report, palette);
+  }
+  details += remarks(report, palette);
+  if (!details.empty()) text += '\n' + details;
+
+  for (const PrintedTensor& printed : report.printed) {
+    text += fmt::format("\n{}\n{}",
+                        palette.strong(place_of(printed.location.file, printed.location.line)),
+                        indented(printed.text, "  "));
+  }
+  return text + explanation(report, palette);
+}
+
+}  // namespace tiksim

@@ -1,0 +1,82 @@
+#include "tiksim/saved_run.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tiksim/files.hpp"
+#include "tiksim/interrupt.hpp"
+#include "tiksim/report_format.hpp"
+#include "tiksim/tensor_file.hpp"
+
+namespace tiksim {
+namespace fs = std::filesystem;
+namespace {
+
+constexpr Index kMaxReportBytes = Index{256} << 20;
+
+std::string output_file(std::string name) {
+  std::ranges::replace(name, '/', '_');
+  return name + ".npy";
+}
+
+/// The files of the run in `folder` that would be taken for the new run's if they stayed.
+std::set<fs::path> earlier_files(const fs::path& folder, const Scenario& scenario) {
+  std::set<fs::path> names;
+  try {
+    const Report earlier = load_report(folder);
+    names.insert(kTraceFile);
+    for (const TensorDescription& tensor : earlier.kernel.tensors) {
+      const bool saved = tensor.role == TensorRole::output || tensor.role == TensorRole::inout;
+      if (saved && !earlier.timing_only) names.insert(output_file(tensor.name));
+    }
+  } catch (const RequestError&) {
+    return {};  // Whatever lies there is not a run of ours.
+  }
+  std::error_code ignored;
+  for (const auto* files : {&scenario.inputs, &scenario.expect}) {
+    for (const auto& entry : *files) {
+      std::erase_if(names, [&](const fs::path& name) {
+        return fs::equivalent(folder / name, entry.second, ignored);
+      });
+    }
+  }
+  return names;
+}
+
+}  // namespace
+
+Report load_report(const fs::path& folder) {
+  const fs::path file = folder / kReportFile;
+  const std::string text = read_text(file, kMaxReportBytes);
+  try {
+    return parse_report(text);
+  } catch (const RequestError& error) {
+    throw RequestError(fmt::format("{}: {}", file.string(), error.what()));
+  }
+}
+
+void save_outputs(const fs::path& folder, const std::map<std::string, Array>& outputs) {
+  for (const auto& [name, array] : outputs) save_tensor(folder / output_file(name), array);
+}
+
+void commit_run(const fs::path& staging, const fs::path& folder, const Scenario& scenario,
+                const Report& report) {
+  const InterruptGuard guard;
+  write_file(staging / kScenarioFile, {to_toml(resolved(scenario, report.kernel), folder)});
+  write_file(staging / kReportFile, {to_json(report)});
+
+  std::set<fs::path> stale = earlier_files(folder, scenario);
+  try {
+    const std::set<fs::path> staged(fs::directory_iterator(staging), {});
+    for (const fs::path& file : staged) {
+      fs::rename(file, folder / file.filename());
+      stale.erase(file.filename());
+    }
+    for (const fs::path& name : stale) fs::remove(folder / name);
+  } catch (const fs::filesystem_error& error) {
+    throw RequestError(fmt::format("cannot save in '{}': {}", folder.string(), error.what()));
+  }
+}
+
+}  // namespace tiksim

@@ -1,0 +1,53 @@
+#include <fmt/core.h>
+
+#include "progress_line.hpp"
+#include "scenario_options.hpp"
+#include "tiksim/report_format.hpp"
+#include "tiksim/runner.hpp"
+
+namespace tiksim::cli {
+namespace {
+
+void show_progress(ProgressLine& line, const Progress& progress) {
+  if (progress.blocks == 0) {
+    line.show(0, "preparing");
+    return;
+  }
+  line.show(static_cast<double>(progress.blocks_done) / static_cast<double>(progress.blocks),
+            fmt::format("{} of {}, {}", with_commas(progress.blocks_done),
+                        counted(progress.blocks, "block"),
+                        counted(progress.instructions, "instruction")));
+}
+
+Exit run_target(const Arguments& arguments) {
+  if (arguments.has("in-process") && arguments.has("timeout")) {
+    throw RequestError("--timeout needs a child process to stop; leave out --in-process");
+  }
+  ProgressLine line;
+  const RunSettings settings{
+      .threads = static_cast<int>(arguments.integer("jobs", 1, kMaxJobs).value_or(1)),
+      .explain = arguments.text("explain").value_or(""),
+      .out = arguments.text("out").value_or(""),
+      .in_process = arguments.has("in-process"),
+      .on_progress = [&](const Progress& progress) { show_progress(line, progress); }};
+  const Report report = run_scenario(scenario_of(arguments), settings);
+  line.clear();
+  print(arguments.has("json") ? to_json(report) : to_text(report, Palette::of(stdout)));
+  return report.passed() ? Exit::ok : Exit::kernel_wrong;
+}
+
+}  // namespace
+
+Command run_command() {
+  return {"run", "TARGET", "Run a library kernel, a kernel's .cpp file or a scenario's .toml file",
+          scenario_options({
+              {"out", "DIR", "save the report, the resolved scenario and the outputs"},
+              {"json", "", "print the report as JSON"},
+              {"explain", "ELEMENT", "show what wrote an element, such as 'y[57,3]'"},
+              {"jobs,j", "N", "host threads (default 1)"},
+              {"in-process", "", "use no child process, for a debugger"},
+          }),
+          run_target};
+}
+
+}  // namespace tiksim::cli

@@ -1,0 +1,68 @@
+#include "scenario_options.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+
+#include "tiksim/text.hpp"
+
+namespace tiksim::cli {
+namespace {
+
+std::vector<Option> joined(std::vector<Option> first, const std::vector<Option>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+}  // namespace
+
+std::vector<Option> kernel_options(const std::vector<Option>& others) {
+  return joined({{"chip", "C", "a built-in chip or a chip file (default 910b3)"},
+                 {"param,p", "NAME=VALUE", "a parameter of the kernel"},
+                 {"set", "KEY=VALUE", "override a figure of the chip"}},
+                others);
+}
+
+std::vector<Option> scenario_options(const std::vector<Option>& others) {
+  return joined(
+      kernel_options({
+          {"in", "NAME=FILE", "an input, as .npy or .bin; the others are random"},
+          {"expect", "NAME=FILE", "compare an output with a file"},
+          {"seed", "N", "for the random inputs (default 0)"},
+          {"l2", "cold|warm", "warm: as the second of two launches (default cold)"},
+          {"timing-only", "", "skip the values; the cycles are the same"},
+          {"no-verify", "", "skip the comparison with the host reference"},
+          {"suppress", "KIND,...", "count findings of these kinds without reporting them"},
+          {"timeout", "SECONDS", "stop a run that takes longer; 0 for never"},
+          {"max-instructions", "N", "stop a run that issues more"},
+      }),
+      others);
+}
+
+Scenario scenario_of(const Arguments& arguments) {
+  Scenario scenario = scenario_for(arguments.operands.front());
+  scenario.chip = arguments.text("chip").value_or(scenario.chip);
+  for (const auto& [name, value] : arguments.assignments("param")) scenario.params[name] = value;
+  for (const auto& [key, value] : arguments.assignments("set")) scenario.overrides[key] = value;
+  for (const auto& [name, file] : arguments.assignments("in")) scenario.inputs[name] = file;
+  for (const auto& [name, file] : arguments.assignments("expect")) scenario.expect[name] = file;
+  for (const std::string& kinds : arguments.all("suppress")) {
+    for (const std::string& kind : split(kinds, ',')) scenario.suppress.insert(parse_kind(kind));
+  }
+  if (const auto seed = arguments.integer("seed", 0)) scenario.seed = *seed;
+  if (const auto l2 = arguments.text("l2")) scenario.l2 = parse_l2_start(*l2);
+  if (const auto seconds = arguments.number("timeout")) scenario.timeout_seconds = seconds;
+  if (const auto most = arguments.integer("max-instructions", 1)) scenario.max_instructions = most;
+  if (arguments.has("timing-only")) scenario.timing_only = true;
+  if (arguments.has("no-verify")) scenario.verify = false;
+  return scenario;
+}
+
+int worker_count(const Arguments& arguments) {
+  cpu_set_t allowed{};  // A batch scheduler may grant only some of the machine's cores.
+  sched_getaffinity(0, sizeof(allowed), &allowed);
+  const Index cores = std::clamp<Index>(CPU_COUNT(&allowed), 1, kMaxJobs);
+  return static_cast<int>(arguments.integer("jobs", 1, kMaxJobs).value_or(cores));
+}
+
+}  // namespace tiksim::cli
