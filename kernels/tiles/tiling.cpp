@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 #include "tiksim/tiles/cube.hpp"
@@ -58,12 +59,12 @@ Index choose_depth(const Chip& chip, const GemmShape& shape, const Tiling& tilin
     return 2 * operand_space(shape.dtype, extent, k) * size_of(shape.dtype) <= chip.usable(buffer);
   };
   const Index unit = tile_unit(shape.dtype);
-  Index k = 256;
+  auto k = static_cast<Index>(std::bit_ceil(std::clamp<std::uint64_t>(shape.k, unit, 256)));
   while (k > unit && !(fits(Buffer::L0A, tiling.m, k) && fits(Buffer::L0B, tiling.n, k) &&
                        tiling.l1_ka % k == 0 && tiling.l1_kb % k == 0)) {
     k /= 2;
   }
-  return std::min(k, round_up(shape.k, unit));
+  return k;
 }
 
 }  // namespace
@@ -83,16 +84,6 @@ Tiling complete_tiling(const Chip& chip, const GemmShape& shape, Index cores, Ti
     if (tiling.l1_kb == 0) tiling.l1_kb = steps * tiling.k;
     if (steps == 1 || tiling.l1_bytes(shape.dtype) <= chip.usable(Buffer::L1)) return tiling;
   }
-}
-
-Tiling clip_tiling(Tiling tiling, const GemmShape& shape) {
-  const Index unit = tile_unit(shape.dtype);
-  tiling.m = std::min(tiling.m, round_up(shape.m, 16));
-  tiling.n = std::min(tiling.n, round_up(shape.n, 16));
-  tiling.k = std::min(tiling.k, round_up(shape.k, unit));
-  tiling.l1_ka = std::min(tiling.l1_ka, round_up(shape.k, tiling.k));
-  tiling.l1_kb = std::min(tiling.l1_kb, round_up(shape.k, tiling.k));
-  return tiling;
 }
 
 void require_tiling(const Tik& tik, DType type, const Tiling& tiling) {

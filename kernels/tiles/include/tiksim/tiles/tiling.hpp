@@ -35,9 +35,6 @@ constexpr Index tile_unit(DType type) { return size_of(type) == 1 ? 32 : 16; }
 /// Fills the sizes that `given` leaves open, so as to keep `cores` cores busy.
 Tiling complete_tiling(const Chip& chip, const GemmShape& shape, Index cores, Tiling given = {});
 
-/// Cuts sizes that exceed the product's own.
-Tiling clip_tiling(Tiling tiling, const GemmShape& shape);
-
 /// Refuses a type or a tiling that the chip cannot run, with needed against available.
 void require_tiling(const Tik& tik, DType type, const Tiling& tiling);
 

@@ -1,0 +1,104 @@
+// c = a x b, with every choice of tiling and order left to the user.
+#include "matmul/schedule.hpp"
+#include "tiksim/tiles.hpp"
+
+namespace tiksim::matmul {
+namespace {
+
+using namespace tiles;
+
+constexpr Range kExtent{1, Index{1} << 20};
+
+void tune_over_powers(Tik& tik, std::string_view name, Index low, Index high, Index extent) {
+  std::vector<ParamValue> sizes{low};
+  for (Index size = 2 * low; size <= high && size < 2 * extent; size *= 2) sizes.emplace_back(size);
+  tik.tunable(name, sizes);
+}
+
+/// Each default adapts to the sizes declared before it.
+Tiling declare_tiling(Tik& tik, const GemmShape& shape, Index cores, Index n_unit) {
+  const Index k_unit = tile_unit(shape.dtype);
+  Tiling tiling;
+  const auto declare = [&](Index Tiling::* size, std::string_view name, std::string_view help,
+                           Range range) {
+    const Index fallback = complete_tiling(tik.chip(), shape, cores, tiling).*size;
+    tiling.*size = tik.param(name, fallback, help, range);
+  };
+  declare(&Tiling::m, "tile_m", "rows of one mmad", {16, 2048, 16});
+  declare(&Tiling::n, "tile_n", "columns of one mmad", {n_unit, 2048, n_unit});
+  declare(&Tiling::k, "tile_k", "depth of one mmad", {k_unit, 2048, k_unit});
+  declare(&Tiling::l1_buffers, "l1_buffers", "copies of a's and b's chunks in L1", {1, 8});
+  declare(&Tiling::l1_ka, "l1_ka", "k of one load of a from GM, a multiple of tile_k",
+          {tiling.k, 16384, tiling.k});
+  declare(&Tiling::l1_kb, "l1_kb", "k of one load of b from GM, a multiple of tile_k",
+          {tiling.k, 16384, tiling.k});
+  tiling.unit_flag = tik.param("unit_flag", tik.chip().features.unit_flag,
+                               "FIX drains L0C while the last mmad still runs");
+
+  tune_over_powers(tik, "tile_m", 16, 256, shape.m);
+  tune_over_powers(tik, "tile_n", 32, 512, shape.n);
+  tune_over_powers(tik, "tile_k", 32, 256, shape.k);
+  tune_over_powers(tik, "l1_ka", 64, 1024, shape.k);
+  tune_over_powers(tik, "l1_kb", 64, 1024, shape.k);
+  tik.tunable("l1_buffers", {Index{1}, Index{2}, Index{3}});
+  if (tik.chip().features.unit_flag) tik.tunable("unit_flag", {false, true});
+  return tiling;
+}
+
+Matrix declare_b(Tik& tik, const GemmShape& shape, const std::string& layout) {
+  const auto [type, m, n, k, batch] = shape;
+  if (layout == "kn") return row_major(tik.input(type, "b", {k, n}));
+  if (layout == "nk") return row_major(tik.input(type, "b", {n, k})).t();
+  return zn(tik.input(type, "b", FractalMatrix{Layout::zN, k, n, per_block(type)}.shape()), k, n);
+}
+
+}  // namespace
+
+TIKSIM_KERNEL(matmul, tik) {
+  using enum DType;
+  tik.summary("c[m, n] = a[m, k] x b: the tiling laboratory");
+  GemmShape shape;
+  shape.m = tik.param("m", 1024, "rows of a and c", kExtent);
+  shape.n = tik.param("n", 1024, "columns of b and c", kExtent);
+  shape.k = tik.param("k", 1024, "the depth of the product", kExtent);
+  shape.dtype = tik.param("dtype", f16, "the type of a and b", {f16, bf16, f32, i8});
+  const DType out_dtype = tik.param("out_dtype", shape.dtype == i8 ? i32 : shape.dtype,
+                                    "the type of c", {f16, bf16, f32, i32});
+  const std::string layout = tik.param(
+      "b_layout", "kn", "b row-major, transposed, or as zN fractals of [k, n]", {"kn", "nk", "nz"});
+  const Index cores =
+      tik.param("cores", tik.chip().cube_cores, "cores that take part", {1, tik.chip().cube_cores});
+  const Index n_unit = layout == "nz" ? tile_unit(shape.dtype) : 16;
+  const Tiling tiling = declare_tiling(tik, shape, cores, n_unit);
+  const Schedule schedule(tik, shape, tiling, cores, n_unit);
+  const bool stagger =
+      tik.param("stagger_k", false, "each core starts its k loop at another chunk");
+  tik.tunable("stagger_k", {false, true});
+  require_tiling(tik, shape.dtype, tiling);
+  require_drain(tik, shape.dtype, out_dtype);
+
+  const Matrix given_a = row_major(tik.input(shape.dtype, "a", {shape.m, shape.k}));
+  const Matrix given_b = declare_b(tik, shape, layout);
+  const Gm<> result = tik.output(out_dtype, "c", {shape.m, shape.n});
+  const Matrix a = cube_input(tik, given_a, Side::a);
+  const Matrix b = cube_input(tik, given_b, Side::b);
+  const CubeOutput c(tik, row_major(result));
+
+  tik.launch(Unit::cube, schedule.blocks(), [&](Core& core) {
+    BlockGemm gemm(core, shape.dtype, tiling);
+    if (stagger) gemm.stagger(core.block_idx() % cores);
+    schedule.for_each_tile(core.block_idx(), [&](Extent rows, Extent cols) {
+      gemm.multiply(c.matrix().block(rows, cols), a.row_block(rows.begin, rows.size),
+                    b.col_block(cols.begin, cols.size));
+    });
+  });
+  c.finish();
+
+  const double product_size =
+      typical_size(tik, Gm<>(given_a.start)) * typical_size(tik, Gm<>(given_b.start));
+  tik.reference(result, sum_tolerance(out_dtype, shape.k, product_size), [&] {
+    return product(host_matrix(tik, given_a), host_matrix(tik, given_b)).values;
+  });
+}
+
+}  // namespace tiksim::matmul
