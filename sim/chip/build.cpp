@@ -124,7 +124,7 @@ Chip build_chip(const Settings& settings, const std::string& file) {
   read_paths(reader, chip);
   read_instructions(reader, chip);
 
-  auto figures = std::make_shared<ChipFigures>();
+  auto figures = std::make_shared<ChipFigures>(read_figures(reader, chip));
   figures->listed = reader.finish();
   chip.figures = std::move(figures);
 

@@ -1,13 +1,13 @@
 // Finds a chip by name or file, and follows `extends`.
 #include <fmt/core.h>
 
-#include <boost/algorithm/string/case_conv.hpp>
 #include <filesystem>
-#include <fstream>
 
 #include "chip/figures.hpp"
 #include "chip/settings.hpp"
 #include "tiksim/error.hpp"
+#include "tiksim/files.hpp"
+#include "tiksim/text.hpp"
 
 namespace tiksim {
 namespace {
@@ -17,7 +17,7 @@ using chip::Setting;
 using chip::Settings;
 
 constexpr int kMaxExtends = 16;
-constexpr std::uintmax_t kMaxFileBytes = 1 << 20;
+constexpr Index kMaxFileBytes = 1 << 20;
 
 const std::map<std::string, std::string_view>& builtin_texts() {
   static const std::map<std::string, std::string_view> kTexts{
@@ -27,29 +27,11 @@ const std::map<std::string, std::string_view>& builtin_texts() {
 }
 
 std::string plain_name(std::string_view name) {
-  const std::string lower = boost::to_lower_copy(std::string(name));
+  const std::string lower = lower_case(name);
   return lower.starts_with("ascend") ? lower.substr(6) : lower;
 }
 
 Setting text_setting(const std::string& text) { return {text, "", "", ""}; }
-
-std::string read_text(const fs::path& file) {
-  std::error_code error;
-  const std::uintmax_t bytes = fs::file_size(file, error);
-  if (error)
-    throw RequestError(fmt::format("cannot read chip file {}: {}", file.string(), error.message()));
-  if (bytes > kMaxFileBytes)
-    throw RequestError(fmt::format("{} is over 1 MiB, too large for a chip file", file.string()));
-  std::string text(bytes, '\0');
-  if (!std::ifstream(file, std::ios::binary)
-           .read(text.data(), static_cast<std::streamsize>(bytes))) {
-    throw RequestError(
-        fmt::format("cannot read chip file {}: check its permissions", file.string()));
-  }
-  if (text.find('\0') != std::string::npos)
-    throw RequestError(fmt::format("{} is not UTF-8 text; save it as UTF-8", file.string()));
-  return text;
-}
 
 Settings resolve(const std::string& name_or_file, int depth);
 
@@ -71,6 +53,17 @@ Settings inherit(Settings settings, const fs::path& folder, int depth) {
   return settings;
 }
 
+/// Figures that nobody has published for this chip are assumed to be those of another.
+void borrow_figures(Settings& settings) {
+  const auto lender = settings.extract("assume_from");
+  if (!lender) return;
+  const auto& name = std::get<std::string>(lender.mapped().value);
+  for (const auto& [key, setting] : resolve(name, 0)) {
+    if (!std::holds_alternative<double>(setting.value)) continue;
+    settings.emplace(key, Setting{setting.value, "assumed", "as on the " + name, setting.place});
+  }
+}
+
 Settings resolve_builtin(std::string_view name) {
   const auto found = builtin_texts().find(plain_name(name));
   if (found == builtin_texts().end()) {
@@ -79,6 +72,7 @@ Settings resolve_builtin(std::string_view name) {
   }
   Settings settings = chip::parse_toml(found->second, found->first + ".toml");
   settings["name"] = text_setting(found->first);
+  borrow_figures(settings);
   return inherit(std::move(settings), {}, 0);
 }
 
@@ -100,7 +94,7 @@ Settings timing_for(const chip::Platform& platform, const std::string& file) {
 }
 
 Settings resolve_platform(const std::string& file) {
-  chip::Platform platform = chip::parse_platform(read_text(file), file);
+  chip::Platform platform = chip::parse_platform(read_text(file, kMaxFileBytes), file);
   Settings builtin = timing_for(platform, file);
   Settings& settings = platform.settings;
   if (!std::get<bool>(builtin.at("cores.split").value))
@@ -112,15 +106,11 @@ Settings resolve_platform(const std::string& file) {
   return settings;
 }
 
-std::string extension_of(std::string_view file) {
-  return boost::to_lower_copy(fs::path(file).extension().string());
-}
-
 Settings resolve(const std::string& name_or_file, int depth) {
   if (!is_chip_file(name_or_file)) return resolve_builtin(name_or_file);
   if (extension_of(name_or_file) == ".ini") return resolve_platform(name_or_file);
   const fs::path file = name_or_file;
-  Settings settings = chip::parse_toml(read_text(file), name_or_file);
+  Settings settings = chip::parse_toml(read_text(file, kMaxFileBytes), name_or_file);
   settings.emplace("name", text_setting(file.stem().string()));
   return inherit(std::move(settings), file.parent_path(), depth);
 }

@@ -1,13 +1,13 @@
 // Reads the platform .ini files of a CANN installation.
 #include <fmt/core.h>
 
-#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <charconv>
 #include <sstream>
 
 #include "chip/settings.hpp"
 #include "tiksim/error.hpp"
+#include "tiksim/text.hpp"
 
 namespace tiksim::chip {
 namespace {
@@ -19,7 +19,6 @@ struct Entry {
 
 /// By "section.key" in lower case. Empty values are left out.
 std::map<std::string, Entry> read_entries(std::string_view text) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   std::map<std::string, Entry> entries;
   std::istringstream lines{std::string(text)};
   std::string section;
@@ -31,7 +30,7 @@ std::map<std::string, Entry> read_entries(std::string_view text) {
       section = boost::trim_copy(line.substr(1, line.size() - 2));
     } else if (equals != std::string::npos && equals + 1 < line.size()) {
       const std::string key = section + "." + boost::trim_copy(line.substr(0, equals));
-      entries[boost::to_lower_copy(key)] = {boost::trim_copy(line.substr(equals + 1)), number};
+      entries[lower_case(key)] = {boost::trim_copy(line.substr(equals + 1)), number};
     }
   }
   return entries;
@@ -42,7 +41,7 @@ std::map<std::string, Entry> read_entries(std::string_view text) {
 Platform parse_platform(std::string_view text, const std::string& file) {
   const std::map<std::string, Entry> entries = read_entries(text);
   const auto entry = [&](std::string_view section, std::string_view key) -> const Entry& {
-    const auto found = entries.find(boost::to_lower_copy(fmt::format("{}.{}", section, key)));
+    const auto found = entries.find(lower_case(fmt::format("{}.{}", section, key)));
     if (found != entries.end()) return found->second;
     throw RequestError(
         fmt::format("{}: a CANN platform file needs {} under [{}]", file, key, section));

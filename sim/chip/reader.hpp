@@ -2,8 +2,8 @@
 
 #include <set>
 
+#include "chip/figures.hpp"
 #include "chip/settings.hpp"
-#include "tiksim/chips.hpp"
 
 namespace tiksim::chip {
 
@@ -26,6 +26,9 @@ class Reader {
   std::string text(const std::string& key);
   Words words(const std::string& key);
 
+  /// Accepts a key that this chip has no use for.
+  void allow(const std::string& key) { known_.insert(key); }
+
   [[noreturn]] void reject(const std::string& key, const std::string& problem) const;
 
   /// Rejects unknown keys, then missing ones. Returns the figures, in the order of asking.
@@ -41,5 +44,8 @@ class Reader {
   Words missing_;
   std::vector<ChipFigure> figures_;
 };
+
+/// Reads the rates and latencies of a chip whose clock and paths are known.
+ChipFigures read_figures(Reader& reader, const Chip& chip);
 
 }  // namespace tiksim::chip

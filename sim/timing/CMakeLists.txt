@@ -1,1 +1,1 @@
-# tiksim_layer(tiksim_timing FOLDERS . PRIVATE tiksim_sim_internals PkgConfig::systemc)
+tiksim_layer(tiksim_timing FOLDERS . PRIVATE tiksim_sim_internals PkgConfig::systemc)

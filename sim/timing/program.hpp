@@ -7,6 +7,7 @@
 #include "isa/footprint.hpp"
 #include "isa/instruction.hpp"
 #include "tiksim/chip.hpp"
+#include "timing/cost.hpp"
 
 namespace tiksim::timing {
 
@@ -16,6 +17,31 @@ using Step = std::uint32_t;
 /// A meeting of cores, unique within a launch. It is complete when every step that signals it has
 /// finished.
 using SignalId = std::uint64_t;
+
+/// One instruction, in 16 bytes.
+struct Record {
+  SiteId site = 0;
+  Op op = Op::data_move;
+  Pipe pipe : 4 = Pipe::S;
+  bool is_transfer : 1 = false;
+  bool drains : 1 = false;  ///< It starts only when its pipe's earlier work has finished.
+  bool sets_mask : 1 = false;
+  bool flagged : 1 = false;  ///< A flag follows it, for another pipe or core.
+  std::uint16_t latency = 0;
+  std::uint64_t amount : 44 = 0;  ///< Cycles of work; for a transfer, its GM address.
+  std::uint64_t detail : 20 = 0;  ///< Cycles of bank conflicts; for a transfer, which shape it has.
+};
+
+struct Wait {
+  Step waiter = 0;
+  Step awaited : 31 = 0;
+  bool handover : 1 = false;
+};
+
+struct SignalUse {
+  Step step = 0;
+  SignalId signal = 0;
+};
 
 /// The instructions that one core issues for one block, as compact records.
 class Program {
@@ -37,6 +63,31 @@ class Program {
 
   /// No more steps follow.
   void close();
+
+  // For the model, once closed. The lists are in the order of their steps.
+
+  const std::vector<Record>& records() const { return records_; }
+  const std::vector<Wait>& waits() const { return waits_; }
+  const std::vector<SignalUse>& signals() const { return signals_; }
+  const std::vector<SignalUse>& awaits() const { return awaits_; }
+  Transfer transfer_of(const Record& record) const;
+  /// Cycles of work, were there no other core.
+  Index unhindered_work(Step step) const;
+
+ private:
+  std::size_t shape_number(Transfer transfer);
+  bool misses_scalar_cache(const Operand& element, Index address);
+  void await_all_pipes(Step step);
+  void drop_implied_waits();
+
+  std::shared_ptr<const ChipFigures> figures_;
+  std::vector<Record> records_;
+  std::vector<Transfer> shapes_;  ///< Starting at address 0.
+  std::vector<Wait> waits_;
+  std::vector<SignalUse> signals_;
+  std::vector<SignalUse> awaits_;
+  PerPipe<Step> steps_to_last_;                  ///< The last step of each pipe, plus one.
+  std::array<std::uint32_t, 8> scalar_lines_{};  ///< The GM lines that the scalar unit read last.
 };
 
 struct BlockProgram {

@@ -1,0 +1,140 @@
+// The keys of a chip file that say how fast the chip is.
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "chip/reader.hpp"
+
+namespace tiksim::chip {
+namespace {
+
+Index cycles(Reader& reader, const std::string& key) {
+  return reader.whole(key, "cycles", {0, 50'000});
+}
+
+double rate(Reader& reader, const std::string& key) {
+  return reader.number(key, "B/cycle", {1, 1e6});
+}
+
+/// Vector instructions of one class share their figures.
+std::string_view vector_class(Op op) {
+  using enum Op;
+  // clang-format off
+  switch (op) {
+    case vmul: case vmuls: case vaxpy:                 return "multiply";
+    case vmla: case vmadd:                             return "multiply_add";
+    case vmax: case vmin: case vmaxs: case vmins:
+    case vcmp: case vcmpv: case vsel:                  return "compare";
+    case vexp: case vln: case vsqrt: case vdiv:        return "special";
+    case vconv:                                        return "convert";
+    case vcadd: case vcmax: case vcmin:                return "reduce_repeat";
+    case vcgadd: case vcgmax: case vcgmin:             return "reduce_block";
+    case vtranspose: case vnchwconv:                   return "transpose";
+    default:                                           return "simple";
+  }
+  // clang-format on
+}
+
+VectorFigures read_vector(Reader& reader) {
+  VectorFigures vector{
+      .costs = {},
+      .min_cycles = cycles(reader, "vector.min_cycles"),
+      .mask_cycles = cycles(reader, "vector.mask_cycles"),
+      .banks = {reader.whole("vector.bank_groups", "groups", {1, UbBanks::kMaxGroups}),
+                1024 * reader.whole("vector.bank_span_kib", "KiB", {1, 16'384})}};
+  std::map<std::string_view, VectorFigures::Cost> classes;
+  for (const Op op : kOps) {
+    const auto [entry, is_new] = classes.try_emplace(vector_class(op));
+    if (is_new) {
+      const std::string table = fmt::format("vector.{}.", entry->first);
+      entry->second = {cycles(reader, table + "repeat_cycles_16bit"),
+                       cycles(reader, table + "repeat_cycles_32bit"),
+                       cycles(reader, table + "latency_cycles")};
+    }
+    vector.costs[op] = entry->second;
+  }
+  return vector;
+}
+
+CubeFigures read_cube(Reader& reader) {
+  const auto depth = [&](const std::string& key) {
+    return reader.whole(key, "elements/cycle", {1, 4096});
+  };
+  CubeFigures cube;
+  cube.depth.slots.fill(depth("cube.k_8bit"));
+  for (const DType type : {DType::f16, DType::bf16, DType::f32}) {
+    cube.depth[type] = depth(fmt::format("cube.k_{}", name_of(type)));
+  }
+  cube.overhead = cycles(reader, "cube.overhead_cycles");
+  cube.latency = cycles(reader, "cube.latency_cycles");
+  cube.fix_elements = reader.number("cube.fix_elements_per_cycle", "elements/cycle", {1, 1e6});
+  cube.fix_min_cycles = cycles(reader, "cube.fix_min_cycles");
+  return cube;
+}
+
+TransferFigures read_transfer(Reader& reader) {
+  return {.overhead = cycles(reader, "transfer.overhead_cycles"),
+          .min_cycles = cycles(reader, "transfer.gm_min_cycles"),
+          .load3d_latency = cycles(reader, "transfer.load3d_latency_cycles"),
+          .nd2nz_rate = rate(reader, "transfer.nd2nz_bytes_per_cycle"),
+          .miss_rate = rate(reader, "transfer.miss_bytes_per_cycle"),
+          .hit_request = reader.number("transfer.hit_request_cycles", "cycles", {0, 1000}),
+          .miss_request = reader.number("transfer.miss_request_cycles", "cycles", {0, 1000}),
+          .l1_conflict = reader.number("transfer.l1_conflict_share", "cycles/cycle", {0, 10}),
+          .flags_drain = reader.flag("transfer.flags_drain")};
+}
+
+SharedFigures read_shared(Reader& reader, double clock_mhz) {
+  const auto bandwidth = [&](const std::string& key) {
+    return reader.number(key, "GB/s", {1, 1e7}) * 1000 / clock_mhz;
+  };
+  const auto bytes = [&](const std::string& key) { return reader.number(key, "B", {0, 4096}); };
+  return {.l2_rate = rate(reader, "l2.bytes_per_cycle"),
+          .hbm_read_rate = bandwidth("hbm.read_gb_per_s"),
+          .hbm_write_rate = bandwidth("hbm.write_gb_per_s"),
+          .hbm_latency = cycles(reader, "hbm.latency_cycles"),
+          .short_request_bytes = bytes("hbm.short_request_bytes"),
+          .short_bypass_bytes = bytes("hbm.short_bypass_bytes"),
+          .same_line_bytes = bytes("hbm.same_line_bytes")};
+}
+
+ControlFigures read_control(Reader& reader, double clock_mhz) {
+  const auto nanoseconds = [&](const std::string& key) {
+    return static_cast<Index>(std::llround(reader.number(key, "ns", {0, 1e6}) * clock_mhz / 1000));
+  };
+  return {.launch = nanoseconds("launch.task_ns"),
+          .dispatch = nanoseconds("launch.per_core_ns"),
+          .block_start = cycles(reader, "launch.block_start_cycles"),
+          .issue = cycles(reader, "scalar.issue_cycles"),
+          .transfer_issue = cycles(reader, "scalar.transfer_issue_cycles"),
+          .queue_depth = reader.whole("scalar.queue_depth", "instructions", {1, 4096}),
+          .ub_access = cycles(reader, "scalar.ub_access_cycles"),
+          .gm_access = cycles(reader, "scalar.gm_access_cycles"),
+          .flag = cycles(reader, "sync.flag_cycles"),
+          .cross_core_flag = cycles(reader, "sync.cross_core_flag_cycles"),
+          .block_barrier = cycles(reader, "sync.block_barrier_cycles")};
+}
+
+}  // namespace
+
+ChipFigures read_figures(Reader& reader, const Chip& chip) {
+  ChipFigures figures;
+  figures.shared = read_shared(reader, chip.clock_mhz);
+  for (const Path path : kPaths) {
+    const std::string rate_key = "bytes_per_cycle." + key_of(path);
+    const std::string latency_key = "latency_cycles." + key_of(path);
+    if (chip.has_path(path.from, path.to)) {
+      figures.paths[path.from][path.to] = {rate(reader, rate_key), cycles(reader, latency_key)};
+    } else {
+      reader.allow(rate_key);
+      reader.allow(latency_key);
+    }
+  }
+  figures.transfer = read_transfer(reader);
+  figures.cube = read_cube(reader);
+  figures.vector = read_vector(reader);
+  figures.control = read_control(reader, chip.clock_mhz);
+  return figures;
+}
+
+}  // namespace tiksim::chip

@@ -1,0 +1,215 @@
+// The SystemC model: a module for each core, and a TLM-2.0 socket from each to the shared memory.
+// One unit of SystemC's time stands for one core cycle.
+#include "timing/simulate.hpp"
+
+#include <mutex>
+#include <systemc>
+#include <tlm>
+#include <unordered_map>
+#include <utility>
+
+#include "tiksim/error.hpp"
+#include "timing/block_timer.hpp"
+
+// libsystemc refers to this, for its own main.
+extern "C" [[gnu::weak]] int sc_main(int /*argc*/, char* /*argv*/[]) { return 0; }
+
+namespace tiksim::timing {
+namespace {
+
+using sc_core::sc_time;
+
+/// How far a core may send chunks ahead of SystemC's time.
+constexpr Cycle kQuantum = 64;
+
+Cycle now() { return static_cast<Cycle>(sc_core::sc_time_stamp().value()); }
+
+/// Chunks carry no data, and only blocking transport is used.
+struct Protocol {
+  using tlm_payload_type = Chunk;
+  using tlm_phase_type = tlm::tlm_phase;
+};
+
+class MemoryModule : public sc_core::sc_module, public tlm::tlm_fw_transport_if<Protocol> {
+ public:
+  tlm::tlm_target_socket<32, Protocol, 0, sc_core::SC_ZERO_OR_MORE_BOUND> socket{"socket"};
+
+  MemoryModule(const sc_core::sc_module_name& name, const SharedFigures& figures, L2Cache& cache)
+      : sc_module(name), memory_(figures, cache) {
+    socket.bind(*this);
+  }
+
+ private:
+  void b_transport(Chunk& chunk, sc_time& /*delay*/) override { memory_.serve(chunk, now()); }
+  tlm::tlm_sync_enum nb_transport_fw(Chunk& chunk, tlm::tlm_phase& /*phase*/,
+                                     sc_time& delay) override {
+    b_transport(chunk, delay);
+    return tlm::TLM_COMPLETED;
+  }
+  bool get_direct_mem_ptr(Chunk& /*chunk*/, tlm::tlm_dmi& /*dmi*/) override { return false; }
+  unsigned transport_dbg(Chunk& /*chunk*/) override { return 0; }
+
+  SharedMemory memory_;
+};
+
+struct Signal {
+  Index missing = 0;
+  Timed latest = {.cycle = -1};
+  std::vector<sc_core::sc_event*> sleepers;
+};
+
+using Signals = std::unordered_map<SignalId, Signal>;
+
+class CoreModule : public sc_core::sc_module, public tlm::tlm_bw_transport_if<Protocol>, Outside {
+ public:
+  SC_HAS_PROCESS(CoreModule);
+
+  tlm::tlm_initiator_socket<32, Protocol> socket{"socket"};
+
+  CoreModule(const sc_core::sc_module_name& name, const ChipFigures& figures, Signals& signals,
+             CoreTally& tally, const Observer& observer)
+      : sc_module(name), context_{figures, *this, tally, observer}, signals_(signals) {
+    socket.bind(*this);
+    SC_METHOD(work);
+    sensitive << wake_;
+    dont_initialize();
+  }
+
+  /// Cores are started one after another, in the order of their first blocks.
+  void assign(const BlockProgram& block, std::uint32_t number, const Timed& launch_begin) {
+    if (blocks_.empty()) {
+      const ControlFigures& control = context_.figures.control;
+      free_ = launch_begin;
+      prepare(control.launch + block.block * control.dispatch);
+      wake_.notify(sc_core::SC_ZERO_TIME);
+    }
+    blocks_.emplace_back(&block, number);
+  }
+
+  bool idle() const { return blocks_.empty(); }
+  const Timed& free() const { return free_; }
+
+ private:
+  void work() {
+    while (!blocks_.empty()) {
+      if (!timer_) {
+        prepare(context_.figures.control.block_start);
+        timer_.emplace(context_, *blocks_.front().first, blocks_.front().second, free_);
+      }
+      if (const std::optional<Cycle> due = timer_->advance(now() + kQuantum)) {
+        wake_.notify(sc_time::from_value(*due - now()));
+      }
+      if (!timer_->done()) return;
+      free_ = timer_->end();
+      context_.tally.finish = free_.cycle;
+      timer_.reset();
+      blocks_.pop_front();
+    }
+  }
+
+  void prepare(Cycle cycles) {
+    free_.cycle += cycles;
+    for (PipeTally& pipe : context_.tally.pipes.slots) pipe.stalls[Stall::launch] += cycles;
+  }
+
+  void transport(Chunk& chunk) override {
+    sc_time delay;
+    socket->b_transport(chunk, delay);
+  }
+
+  void raise(SignalId id, const Timed& when) override {
+    Signal& signal = signals_[id];
+    signal.latest.delay_to(when.cycle, when.after);
+    if (--signal.missing > 0) return;
+    for (sc_core::sc_event* sleeper : std::exchange(signal.sleepers, {}))
+      sleeper->notify(sc_core::SC_ZERO_TIME);
+  }
+
+  std::optional<Timed> await(SignalId id) override {
+    Signal& signal = signals_[id];
+    if (signal.missing == 0) return signal.latest;
+    if (std::ranges::count(signal.sleepers, &wake_) == 0) signal.sleepers.push_back(&wake_);
+    return std::nullopt;
+  }
+
+  tlm::tlm_sync_enum nb_transport_bw(Chunk& /*chunk*/, tlm::tlm_phase& /*phase*/,
+                                     sc_time& /*delay*/) override {
+    return tlm::TLM_COMPLETED;
+  }
+  void invalidate_direct_mem_ptr(sc_dt::uint64 /*first*/, sc_dt::uint64 /*last*/) override {}
+
+  BlockTimer::Context context_;
+  Signals& signals_;
+  sc_core::sc_event wake_;
+  std::deque<std::pair<const BlockProgram*, std::uint32_t>> blocks_;
+  std::optional<BlockTimer> timer_;
+  Timed free_;
+};
+
+/// SystemC elaborates once for each context and keeps that in globals, so each simulation installs
+/// its own, and they take turns.
+class FreshContext {
+ public:
+  FreshContext() { sc_core::sc_curr_simcontext = sc_core::sc_default_global_context = &*context_; }
+  FreshContext(const FreshContext&) = delete;
+  FreshContext& operator=(const FreshContext&) = delete;
+  ~FreshContext() {
+    context_.reset();
+    sc_core::sc_curr_simcontext = host_current_;
+    sc_core::sc_default_global_context = host_default_;
+  }
+
+ private:
+  inline static std::mutex mutex_;
+  std::scoped_lock<std::mutex> turn_{mutex_};
+  sc_core::sc_simcontext* host_current_ = sc_core::sc_curr_simcontext;
+  sc_core::sc_simcontext* host_default_ = sc_core::sc_default_global_context;
+  std::optional<sc_core::sc_simcontext> context_{std::in_place};
+};
+
+TimingReport run_task(const Chip& chip, const std::vector<Launch>& launches, L2Cache& cache,
+                      const Observer& observer) {
+  const FreshContext context;
+  MemoryModule memory("memory", chip.figures->shared, cache);
+  Signals signals;
+  std::map<CoreId, CoreTally> tallies;
+  std::map<CoreId, std::unique_ptr<CoreModule>> cores;
+  for (const Launch& launch : launches) {
+    for (const BlockProgram& block : launch.programs) {
+      if (cores.contains(block.core)) continue;
+      const std::string name =
+          std::string(name_of(block.core.kind)) + std::to_string(block.core.index);
+      auto& core = cores[block.core];
+      core = std::make_unique<CoreModule>(name.c_str(), *chip.figures, signals, tallies[block.core],
+                                          observer);
+      core->socket.bind(memory.socket);
+    }
+  }
+
+  Timed end;
+  std::uint32_t number = 0;
+  for (const Launch& launch : launches) {
+    signals.clear();
+    for (const BlockProgram& block : launch.programs) {
+      for (const SignalUse& use : block.program.signals()) ++signals[use.signal].missing;
+      cores.at(block.core)->assign(block, number++, end);
+    }
+    sc_core::sc_start();
+    for (const auto& [id, core] : cores) {
+      if (!core->idle()) throw InternalError(to_string(id) + " waits for ever in the timing model");
+      end.delay_to(core->free().cycle, core->free().after);
+    }
+  }
+  return summarise(tallies, end.cycle, chip.clock_mhz);
+}
+
+}  // namespace
+
+TimingReport simulate(const Chip& chip, std::vector<Launch>& launches, L2Start l2,
+                      const Observer& observer) {
+  L2Cache cache(chip.l2_bytes);
+  if (l2 == L2Start::warm) run_task(chip, launches, cache, {});
+  return run_task(chip, launches, cache, observer);
+}
+
+}  // namespace tiksim::timing

@@ -1,0 +1,70 @@
+#include "timing/tally.hpp"
+
+#include <algorithm>
+
+namespace tiksim {
+
+std::string_view key_of(Stall stall) {
+  constexpr PerStall<std::string_view> kKeys{{"s", "v", "m", "mte1", "mte2", "mte3", "fix", "issue",
+                                              "queue_full", "other_cores", "launch", "finished"}};
+  return kKeys[stall];
+}
+
+namespace timing {
+namespace {
+
+bool has_pipe(CoreKind kind, Pipe pipe) {
+  if (pipe == Pipe::FIX) return kind == CoreKind::cube;
+  if (pipe == Pipe::M || pipe == Pipe::MTE1) return kind != CoreKind::vector;
+  return pipe != Pipe::V || kind != CoreKind::cube;
+}
+
+PipeTime mean_time(Pipe pipe, const std::map<CoreId, CoreTally>& cores, Cycle cycles,
+                   double clock_mhz) {
+  PipeTally sum;
+  Index count = 0;
+  for (const auto& [core, tally] : cores) {
+    if (!has_pipe(core.kind, pipe)) continue;
+    ++count;
+    const PipeTally& one = tally.pipes[pipe];
+    sum.busy += one.busy;
+    sum.contended += one.contended;
+    sum.stalls[Stall::finished] += cycles - one.busy;
+    for (const Stall stall : kStalls) {
+      sum.stalls[stall] += one.stalls[stall];
+      sum.stalls[Stall::finished] -= one.stalls[stall];
+    }
+  }
+  if (count == 0) return {};
+  const auto mean_us = [&](Cycle total) { return static_cast<double>(total) / count / clock_mhz; };
+  PipeTime time{mean_us(sum.busy), mean_us(sum.contended)};
+  for (const Stall stall : kStalls) time.stall_us[stall] = mean_us(sum.stalls[stall]);
+  return time;
+}
+
+}  // namespace
+
+void add_to(MemoryTraffic& sum, const MemoryTraffic& more) {
+  sum.read_bytes += more.read_bytes;
+  sum.l2_hit_bytes += more.l2_hit_bytes;
+  sum.hbm_read_bytes += more.hbm_read_bytes;
+  sum.hbm_write_bytes += more.hbm_write_bytes;
+}
+
+TimingReport summarise(const std::map<CoreId, CoreTally>& cores, Cycle cycles, double clock_mhz) {
+  TimingReport report;
+  report.cycles = cycles;
+  report.time_us = static_cast<double>(cycles) / clock_mhz;
+  for (const Pipe pipe : kPipes) report.pipes[pipe] = mean_time(pipe, cores, cycles, clock_mhz);
+  report.limiting_pipe =
+      std::ranges::max(kPipes, {}, [&](Pipe pipe) { return report.pipes[pipe].busy_us; });
+  for (const auto& [core, tally] : cores) {
+    report.cores.push_back({core, tally.finish});
+    report.bank_conflict_cycles += tally.bank_conflicts;
+    add_to(report.memory, tally.memory);
+  }
+  return report;
+}
+
+}  // namespace timing
+}  // namespace tiksim

@@ -1,0 +1,97 @@
+// The L2 and the banks of UB.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <list>
+#include <random>
+
+#include "tiksim/memory/l2_cache.hpp"
+#include "tiksim/memory/ub_banks.hpp"
+
+namespace tiksim {
+namespace {
+
+using Kind = L2Cache::Kind;
+
+TEST(L2Cache, FillsSectorBySector) {
+  L2Cache cache(1 << 20);
+  EXPECT_EQ(cache.access({0, 32}, Kind::read, false).hbm_read_bytes, 128);
+  EXPECT_EQ(cache.access({96, 32}, Kind::read, false).hit_bytes, 32);
+  EXPECT_EQ(cache.access({0, 512}, Kind::read, false).hbm_read_bytes, 384);
+}
+
+TEST(L2Cache, ARaggedRunThatMissesFetchesEveryLineItTouches) {
+  L2Cache cache(1 << 20);
+  EXPECT_EQ(cache.access({2, 2048}, Kind::read, false).hbm_read_bytes, 5 * 512);
+  EXPECT_EQ(cache.access({2050, 2048}, Kind::read, false).hbm_read_bytes, 5 * 512);
+  EXPECT_EQ(cache.access({2, 4096}, Kind::read, false).hbm_read_bytes, 0);
+}
+
+TEST(L2Cache, ABypassAllocatesNothingButSeesWhatIsThere) {
+  L2Cache cache(1 << 20);
+  EXPECT_EQ(cache.access({0, 512}, Kind::write, true).hbm_write_bytes, 512);
+  EXPECT_EQ(cache.access({0, 512}, Kind::read, false).miss_bytes, 512);
+  EXPECT_EQ(cache.access({0, 512}, Kind::read, true).hit_bytes, 512);
+}
+
+TEST(L2Cache, AnAtomicAddFetchesItsLineAndAWriteDoesNot) {
+  L2Cache cache(1 << 20);
+  EXPECT_EQ(cache.access({0, 512}, Kind::write, false).hbm_read_bytes, 0);
+  EXPECT_EQ(cache.access({512, 512}, Kind::add, false).hbm_read_bytes, 512);
+}
+
+TEST(L2Cache, ALoopHitsOnlyIfItFits) {
+  for (const Index mib : {7, 9}) {
+    L2Cache cache(8 << 20);
+    cache.access({0, mib << 20}, Kind::read, false);
+    EXPECT_EQ(cache.access({0, mib << 20}, Kind::read, false).hit_bytes, mib == 7 ? 7 << 20 : 0);
+  }
+}
+
+TEST(L2Cache, ASmallOneAgreesWithAListInOrderOfUse) {
+  constexpr std::size_t kLines = 24;
+  L2Cache cache(kLines * 512);
+  std::list<std::pair<Index, bool>> lines;
+  std::mt19937 random(1);
+  for (int i = 0; i < 5000; ++i) {
+    const Index line = random() % 40;
+    const bool writes = random() % 3 == 0;
+    const auto found = std::ranges::find(lines, line, &std::pair<Index, bool>::first);
+    const bool hits = found != lines.end();
+    lines.emplace_front(line, writes || (hits && found->second));
+    if (hits) lines.erase(found);
+    const bool writes_back = lines.size() > kLines && lines.back().second;
+    if (lines.size() > kLines) lines.pop_back();
+
+    const L2Cache::Traffic traffic =
+        cache.access({line * 512, 512}, writes ? Kind::write : Kind::read, false);
+    ASSERT_EQ(traffic.hbm_read_bytes, hits || writes ? 0 : 512) << i;
+    ASSERT_EQ(traffic.hbm_write_bytes, writes_back ? 512 : 0) << i;
+  }
+}
+
+Index cycles(const std::vector<BlockWalk>& walks, Index each = 1) {
+  return UbBanks{}.cycles(walks, 10, each);
+}
+
+TEST(UbBanks, AStrideFoldsBlocksOntoFewerGroups) {
+  EXPECT_EQ(cycles({{.block_stride = 1}}), 10);
+  EXPECT_EQ(cycles({{.block_stride = 8}}), 40);
+  EXPECT_EQ(cycles({{.block_stride = 16, .writes = true}}), 80);
+  EXPECT_EQ(cycles({{.block_stride = 17}}), 10);
+  EXPECT_EQ(cycles({{.block_stride = 0}}), 10);
+  EXPECT_EQ(cycles({{.block_stride = 16, .blocks = 0b101}}), 20);
+}
+
+TEST(UbBanks, AWriteClashesOnlyWithReadsOfItsOwnBank) {
+  EXPECT_EQ(cycles({{.start = 0}, {.start = 0, .writes = true}}), 10);
+  EXPECT_EQ(cycles({{.start = 0}, {.start = 520, .writes = true}}), 1 + 9 * 2);
+  EXPECT_EQ(cycles({{.start = 0}, {.start = 2048 + 520, .writes = true}}), 10);
+}
+
+TEST(UbBanks, ASlowOperationHidesConflicts) {
+  EXPECT_EQ(cycles({{.start = 0}, {.start = 16}}, 4), 40);
+}
+
+}  // namespace
+}  // namespace tiksim
