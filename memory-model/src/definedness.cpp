@@ -17,6 +17,14 @@ Tag Definedness::worst(const Span& span) const {
   return worst;
 }
 
+bool Definedness::any_skipped(const Span& span) const {
+  bool skipped = false;
+  span.for_each_run([&](ByteRange run) {
+    tags_.visit(run, [&](Tag tag, ByteRange) { skipped = skipped || tag == kSkipped; });
+  });
+  return skipped;
+}
+
 void Definedness::find_undefined(ByteRange range, std::vector<TaggedRange>& found) const {
   const std::size_t before = found.size();
   tags_.visit(range, [&](Tag tag, ByteRange part) {

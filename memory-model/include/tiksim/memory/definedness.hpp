@@ -28,6 +28,7 @@ class Definedness {
 
   /// The first undefined tag; or else `kSkipped`, if any byte has it.
   Tag worst(const Span& span) const;
+  bool any_skipped(const Span& span) const;
 
   /// Appends the undefined parts of `range`, each as long as its tag lasts.
   void find_undefined(ByteRange range, std::vector<TaggedRange>& found) const;

@@ -1,0 +1,95 @@
+#include "check/cross_flags.hpp"
+
+#include <fmt/core.h>
+
+#include "check/flags.hpp"
+
+namespace tiksim::check {
+
+std::uint64_t CrossFlags::set(const Meeting& meeting, const Ordering& ordering) {
+  Channel& channel = channels_[meeting];
+  const Index place = channel.sets[ordering.member()]++ - channel.complete;
+  if (place == std::ssize(channel.open)) channel.open.push_back({next_signal_++});
+  Round& round = channel.open[place];
+  merge(round.knowledge, ordering.publish());
+  round.last_set = ordering[ordering.current()].where;
+
+  const std::uint64_t signal = round.signal;
+  if (++round.arrived == meeting.setters) {
+    for (const std::size_t receiver : meeting.receivers) deliver(round, receiver, meeting.id);
+    channel.open.pop_front();
+    ++channel.complete;
+  }
+  return signal;
+}
+
+void CrossFlags::deliver(const Round& round, std::size_t receiver, Index id) {
+  Counter& counter = counters_[{receiver, id}];
+  counter.tokens.push_back(round);
+
+  // Only the waits that the setters know of are sure to have lowered the counter by now.
+  const Step known =
+      receiver < round.knowledge.size() ? round.knowledge[receiver].below[Clock::kIssue] : 0;
+  const Index unsure = counter.waits.end() - std::ranges::lower_bound(counter.waits, known);
+  const Index pending = std::ssize(counter.tokens) + unsure;
+  if (pending > counter.most_pending) {
+    counter.most_pending = pending;
+    counter.most_pending_at = round.last_set;
+  }
+}
+
+std::uint64_t CrossFlags::take(Index id, Ordering& ordering) {
+  Counter& counter = counters_[{ordering.member(), id}];
+  const std::uint64_t signal = counter.tokens.front().signal;
+  ordering.learn(counter.tokens.front().knowledge);
+  counter.tokens.pop_front();
+  counter.waits.push_back(ordering.current());
+  return signal;
+}
+
+std::string CrossFlags::describe_stuck(std::size_t member, Index id) {
+  const Index done = std::ssize(counters_[{member, id}].waits);
+  std::string text = id == kBarrier
+                         ? fmt::format("waits at block_barrier number {}", done + 1)
+                         : fmt::format("waits for cross-core flag {}, which has had {} and {}", id,
+                                       counted(done, "set"), counted(done + 1, "wait"));
+  for (const auto& [meeting, channel] : channels_) {
+    if (meeting.id != id || channel.open.empty()) continue;
+    if (std::ranges::find(meeting.receivers, member) == meeting.receivers.end()) continue;
+    text += fmt::format("; only {} of {} cores {}", channel.open.front().arrived, meeting.setters,
+                        id == kBarrier ? "have reached it" : "have made the next set");
+  }
+  return text;
+}
+
+void CrossFlags::report_misuse(FindingLog& log) const {
+  for (const auto& [key, counter] : counters_) {
+    const Index id = key.second;
+    if (counter.most_pending > kMaxPending) {
+      log.add(Kind::flag_overflow,
+              fmt::format("cross-core flag {} can reach {} pending sets, and the limit is {}. Let "
+                          "the setter wait for the receiver, or move to another id every {} sets",
+                          id, counter.most_pending, kMaxPending, kMaxPending),
+              {{counter.most_pending_at, "sets it"}});
+    }
+    if (counter.tokens.empty()) continue;
+    const Index waits = std::ssize(counter.waits);
+    log.add(
+        Kind::flag_leak,
+        fmt::format("cross-core flag {} is still set when the block ends, after {} and {}. It "
+                    "would release a wait of the next kernel too early. Wait for every set",
+                    id, counted(waits + std::ssize(counter.tokens), "set"), counted(waits, "wait")),
+        {{counter.tokens.back().last_set, "last set"}});
+  }
+  for (const auto& [meeting, channel] : channels_) {
+    if (channel.open.empty()) continue;
+    const Round& round = channel.open.front();
+    log.add(Kind::flag_leak,
+            fmt::format("cross-core flag {} is left half set: it needs a set from each of {} "
+                        "cores, and has had {}",
+                        meeting.id, meeting.setters, round.arrived),
+            {{round.last_set, "sets it"}});
+  }
+}
+
+}  // namespace tiksim::check

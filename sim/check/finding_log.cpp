@@ -1,0 +1,55 @@
+#include "check/finding_log.hpp"
+
+#include <algorithm>
+
+namespace tiksim::check {
+
+void FindingLog::add(Kind kind, std::string message, std::vector<Mention> mentions) {
+  const auto mutes = [&](const Mention& part) { return (part.where.muted & kind_bit(kind)) != 0; };
+  if (std::ranges::any_of(mentions, mutes)) {
+    ++suppressed_[kind];
+  } else {
+    fold({kind, std::move(message), std::move(mentions)});
+  }
+}
+
+void FindingLog::stop(Kind kind, std::string message, std::vector<Mention> mentions) {
+  fold({kind, std::move(message), std::move(mentions)});
+  throw Stop{};
+}
+
+void FindingLog::fold(Entry entry) {
+  Key key{entry.kind, {}};
+  for (const Mention& mention : entry.mentions) key.second.push_back(mention.where.site);
+  if (const auto place = places_.find(key); place != places_.end()) {
+    entries_[place->second].count += entry.count;
+    return;
+  }
+  // Later overflows mostly follow from the first, which is the one to mend.
+  const bool follows_first =
+      entry.kind == Kind::numeric && std::ranges::count(entries_, Kind::numeric, &Entry::kind) > 0;
+  if (follows_first) return;
+  places_.emplace(std::move(key), entries_.size());
+  entries_.push_back(std::move(entry));
+}
+
+void FindingLog::absorb(FindingLog&& later) {
+  for (Entry& entry : later.entries_) fold(std::move(entry));
+  for (const auto& [kind, count] : later.suppressed_) suppressed_[kind] += count;
+}
+
+std::vector<Finding> FindingLog::findings(const Sites& sites) const {
+  std::vector<Finding> findings;
+  for (const Entry& entry : entries_) {
+    Finding& finding = findings.emplace_back(
+        Finding{.kind = entry.kind, .message = entry.message, .count = entry.count});
+    for (const Mention& mention : entry.mentions) {
+      if (mention.where.site == kKernelFrame) continue;
+      finding.locations.push_back(sites.locate(mention.where));
+      finding.locations.back().label = mention.label;
+    }
+  }
+  return findings;
+}
+
+}  // namespace tiksim::check

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "check/sites.hpp"
+
+namespace tiksim::check {
+
+/// A line's part in a finding.
+struct Mention {
+  Where where;
+  std::string label = {};
+};
+
+/// Thrown after logging a finding that the run cannot go on from. It is no std::exception, so that
+/// a kernel's own handlers let it pass.
+struct Stop {};
+
+constexpr bool stops_the_run(Kind kind) {
+  return kind == Kind::deadlock || kind == Kind::crash || kind == Kind::timeout;
+}
+
+/// Findings in the order of their first occurrence, with repeats from the same lines folded.
+class FindingLog {
+ public:
+  /// Only counted, if any of the mentions has `kind` muted.
+  void add(Kind kind, std::string message, std::vector<Mention> mentions);
+  /// Logs the finding, muted or not, and throws `Stop`.
+  [[noreturn]] void stop(Kind kind, std::string message, std::vector<Mention> mentions);
+  /// Lets the report say that `kind` was suppressed, even if it never occurs.
+  void note_suppressed(Kind kind) { suppressed_[kind] += 0; }
+
+  void absorb(FindingLog&& later);
+
+  std::vector<Finding> findings(const Sites& sites) const;
+  const std::map<Kind, Index>& suppressed() const { return suppressed_; }
+
+ private:
+  struct Entry {
+    Kind kind;
+    std::string message;
+    std::vector<Mention> mentions;
+    Index count = 1;
+  };
+  using Key = std::pair<Kind, std::vector<SiteId>>;
+
+  void fold(Entry entry);
+
+  std::vector<Entry> entries_;
+  std::map<Key, std::size_t> places_;
+  std::map<Kind, Index> suppressed_;
+};
+
+}  // namespace tiksim::check

@@ -1,0 +1,47 @@
+// The flags between the pipes of one core.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+
+#include "check/finding_log.hpp"
+#include "check/ordering.hpp"
+#include "isa/instruction.hpp"
+
+namespace tiksim::check {
+
+/// The n-th wait on a flag takes its n-th set.
+class Flags {
+ public:
+  /// In program order, held or not.
+  void issue_set(const isa::Flag& flag, const Where& where, FindingLog& log);
+  void issue_wait(const isa::Flag& flag) { ++states_[flag].waits; }
+
+  /// When the pipe reaches the step.
+  void set(const isa::Flag& flag, Step step) { states_[flag].fired.push_back(step); }
+  bool is_set(const isa::Flag& flag) { return !states_[flag].fired.empty(); }
+  /// The step that set it.
+  Step take(const isa::Flag& flag);
+
+  /// A line for a deadlock, on a wait that is stuck. Adds the flag's last set to `mentions`.
+  std::string describe_stuck(const isa::Flag& flag, std::vector<Mention>& mentions);
+  void report_leaks(FindingLog& log) const;
+
+ private:
+  struct State {
+    Index sets = 0;
+    Index waits = 0;
+    Index taken = 0;
+    bool overflowed = false;
+    Where last_set;
+    std::deque<Step> fired;
+  };
+
+  std::map<isa::Flag, State> states_;
+};
+
+/// "1 set", "3 sets"
+std::string counted(Index count, std::string_view noun);
+
+}  // namespace tiksim::check

@@ -1,0 +1,192 @@
+#include "check/gm_hazards.hpp"
+
+#include <set>
+#include <utility>
+
+#include "check/race.hpp"
+
+namespace tiksim::check {
+namespace {
+
+using isa::Use;
+
+constexpr Index kCacheLineBytes = 64;
+
+bool clash(Use a, Use b) { return a != b || a == Use::write; }
+
+/// A line may reach past the end of its tensor.
+ByteRange inside(const Operand& operand, ByteRange bytes) {
+  const TensorInfo& tensor = *operand.tensor;
+  const Index end = operand.base + element_count(tensor.shape) * size_of(tensor.dtype);
+  return {bytes.begin, std::max(bytes.begin + 1, std::min(bytes.end, end))};
+}
+
+struct Run {
+  ByteRange bytes;
+  const GmFootprint::Touch* touch = nullptr;
+  Index owner = -1;  ///< Runs of one owner never race.
+};
+
+/// The two runs of different owners that reach furthest.
+struct Reach {
+  std::array<Run, 2> runs;
+
+  const Run& other_than(Index owner) const { return runs[runs[0].owner == owner ? 1 : 0]; }
+  void add(const Run& run) {
+    Run& rival = runs[runs[0].owner == run.owner ? 0 : 1];
+    if (run.bytes.end > rival.bytes.end) rival = run;
+    if (runs[1].bytes.end > runs[0].bytes.end) std::swap(runs[0], runs[1]);
+  }
+};
+
+void sweep(std::vector<Run>& runs, const GmFootprint::Tensor& tensor, FindingLog& log) {
+  std::ranges::stable_sort(runs, {}, [](const Run& run) { return run.bytes.begin; });
+  EnumArray<Use, Reach, 4> reach;
+  std::set<std::pair<const void*, const void*>> reported;
+  for (const Run& run : runs) {
+    for (const Use use : {Use::write, Use::add, Use::read}) {
+      const Run& other = reach[use].other_than(run.owner);
+      if (!clash(use, run.touch->use) || other.bytes.end <= run.bytes.begin) continue;
+      const auto [first, second] =
+          std::minmax(other.touch, run.touch,
+                      [](const auto* a, const auto* b) { return a->where.block < b->where.block; });
+      if (tensor.by_line && first->where.core == second->where.core) continue;
+      if (!reported.emplace(first, second).second) continue;
+      const ByteRange shared{run.bytes.begin, std::min(run.bytes.end, other.bytes.end)};
+      const Race race{{first->where, first->use},
+                      {second->where, second->use},
+                      *tensor.operand.tensor,
+                      tensor.operand.base,
+                      tensor.by_line ? inside(tensor.operand, shared) : shared};
+      (tensor.by_line ? report_shared_line : report_race_between_cores)(race, log);
+    }
+    reach[run.touch->use].add(run);
+  }
+}
+
+}  // namespace
+
+GmHazards::Ledger& GmHazards::ledger_of(const Operand& operand, bool by_line) {
+  return ledgers_.try_emplace({operand.tensor->gm_index, by_line}, Ledger{operand}).first->second;
+}
+
+template <class Meet>
+void GmHazards::enter(Ledger& ledger, const Span& span, Mark mark, const Meet& meet) {
+  span.for_each_run([&](ByteRange run) {
+    ledger.marks.update(run, [&](Marks& marks, ByteRange part) {
+      for (const Mark& earlier : marks) {
+        if (clash(earlier.use, mark.use)) meet(earlier, part);
+      }
+      if (mark.use == Use::write) marks.clear();
+      const auto replaced = std::ranges::find_if(marks, [&](const Mark& old) {
+        return old.member == mark.member && old.slot == mark.slot && old.use == mark.use;
+      });
+      (replaced == marks.end() ? marks.emplace_back() : *replaced) = mark;
+    });
+  });
+}
+
+void GmHazards::touch(const isa::Footprint& footprint, const Ordering& ordering, Hazards& hazards,
+                      FindingLog& log) {
+  for (const isa::Access& access : footprint.accesses) {
+    const Operand& operand = access.operand;
+    if (operand.buffer() != Buffer::GM || operand.tensor->read_only) continue;
+    const Ordering::Record& current = ordering[ordering.current()];
+    const Mark mark{ordering.current(), static_cast<std::uint16_t>(ordering.member()),
+                    static_cast<std::uint8_t>(current.slot()), access.use};
+    const Span span = access.span.coalesced();
+
+    Ledger& ledger = ledger_of(operand, false);
+    if (!ledger.written && access.use == Use::read) {
+      ledger.reads_so_far.emplace_back(span, mark);
+      continue;
+    }
+    ledger.written = true;
+    for (const auto& [bytes, read] : std::exchange(ledger.reads_so_far, {})) {
+      enter(ledger, bytes, read, [](Mark, ByteRange) {});
+    }
+
+    std::vector<Mark> reported;
+    const auto is_new_race = [&](Mark earlier) {
+      if (earlier.member == mark.member ||
+          ordering.follows(earlier.member, earlier.slot, earlier.step) ||
+          std::ranges::find(reported, earlier) != reported.end()) {
+        return false;
+      }
+      reported.push_back(earlier);
+      return true;
+    };
+    const auto race_with = [&](Mark earlier, ByteRange part) {
+      return Race{{where_of(earlier), earlier.use},
+                  {current.where, access.use},
+                  *operand.tensor,
+                  operand.base,
+                  part};
+    };
+    enter(ledger, span, mark, [&](Mark earlier, ByteRange part) {
+      if (earlier.member == mark.member) hazards.meet({earlier.step, earlier.use, &access, part});
+      if (is_new_race(earlier)) report_race_between_cores(race_with(earlier, part), log);
+    });
+
+    if (footprint.op != Op::scalar_write) continue;
+    const Span line{round_down(span.start, kCacheLineBytes), kCacheLineBytes};
+    enter(ledger_of(operand, true), line, mark, [&](Mark earlier, ByteRange part) {
+      if (is_new_race(earlier)) report_shared_line(race_with(earlier, inside(operand, part)), log);
+    });
+  }
+}
+
+GmFootprint GmHazards::footprint() const {
+  GmFootprint footprint;
+  for (const auto& [key, ledger] : ledgers_) {
+    std::vector<GmFootprint::Touch> touches;
+    touches.reserve(ledger.reads_so_far.size());
+    for (const auto& [span, mark] : ledger.reads_so_far) {
+      touches.push_back({span, where_of(mark), Use::read});
+    }
+    ledger.marks.for_each([&](const Marks& marks, ByteRange bytes) {
+      // A write clashes with everything, and one witness of each use will do.
+      unsigned seen = 0;
+      for (const Mark& mark : marks) {
+        const unsigned bit = 1U << static_cast<int>(mark.use);
+        if ((seen & bit) == 0)
+          touches.push_back({{bytes.begin, bytes.size()}, where_of(mark), mark.use});
+        if (mark.use == Use::write) break;
+        seen |= bit;
+      }
+    });
+    footprint.tensors.push_back({ledger.operand, key.second, std::move(touches)});
+  }
+  return footprint;
+}
+
+void find_races_between(const std::vector<GmFootprint>& groups, FindingLog& log) {
+  struct Part {
+    Index group;
+    const GmFootprint::Tensor* tensor;
+  };
+  std::map<std::pair<int, bool>, std::vector<Part>> parts_by_tensor;
+  for (Index group = 0; group < std::ssize(groups); ++group) {
+    for (const GmFootprint::Tensor& tensor : groups[group].tensors) {
+      parts_by_tensor[{tensor.operand.tensor->gm_index, tensor.by_line}].push_back(
+          {group, &tensor});
+    }
+  }
+
+  const auto changes = [](const Part& part) {
+    return std::ranges::any_of(part.tensor->touches,
+                               [](const auto& touch) { return touch.use != Use::read; });
+  };
+  for (const auto& [key, parts] : parts_by_tensor) {
+    if (parts.size() < 2 || std::ranges::none_of(parts, changes)) continue;
+    std::vector<Run> runs;
+    for (const Part& part : parts) {
+      for (const GmFootprint::Touch& touch : part.tensor->touches) {
+        touch.span.for_each_run([&](ByteRange run) { runs.push_back({run, &touch, part.group}); });
+      }
+    }
+    sweep(runs, *parts[0].tensor, log);
+  }
+}
+
+}  // namespace tiksim::check

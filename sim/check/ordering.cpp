@@ -1,0 +1,55 @@
+#include "check/ordering.hpp"
+
+namespace tiksim::check {
+
+void merge(Knowledge& into, const Knowledge& from) {
+  if (into.size() < from.size()) into.resize(from.size());
+  for (std::size_t member = 0; member < from.size(); ++member) into[member].merge(from[member]);
+}
+
+Step Ordering::issue(const Where& where, const isa::Footprint& footprint, bool manual) {
+  records_.push_back({{}, where, manual, footprint.chained, footprint.unit_flag});
+  return issued() - 1;
+}
+
+void Ordering::start(Step step) {
+  current_ = step;
+  pipe_ = records_[step].where.pipe;
+  pipes_[Pipe::S].below[Clock::kIssue] = issued();
+  pipes_[pipe_].merge(pipes_[Pipe::S]);
+}
+
+Clock Ordering::finished() const {
+  Clock finished = clock();
+  finished.below[records_[current_].slot()] = current_ + 1;
+  return finished;
+}
+
+void Ordering::finish() { records_[current_].finished = finished(); }
+
+bool Ordering::fenced(Step earlier) const {
+  const Record& record = records_[earlier];
+  return pipes_[record.where.pipe].covers(record.slot(), earlier);
+}
+
+void Ordering::barrier(Pipe pipe) {
+  if (pipe == Pipe::ALL) {
+    pipes_[Pipe::S].below.fill(current_ + 1);
+  } else if (pipe != Pipe::S) {
+    pipes_[pipe] = finished();
+  }
+}
+
+Knowledge Ordering::publish() const {
+  Knowledge knowledge = others_;
+  if (knowledge.size() <= member_) knowledge.resize(member_ + 1);
+  knowledge[member_].merge(finished());
+  return knowledge;
+}
+
+void Ordering::learn(const Knowledge& knowledge) {
+  merge(others_, knowledge);
+  if (member_ < others_.size()) pipes_[Pipe::S].merge(others_[member_]);
+}
+
+}  // namespace tiksim::check

@@ -1,0 +1,94 @@
+#include "check/race.hpp"
+
+#include <fmt/core.h>
+
+#include "isa/describe.hpp"
+
+namespace tiksim::check {
+namespace {
+
+std::string_view noun(isa::Use use) {
+  if (use == isa::Use::read) return "read";
+  return use == isa::Use::add ? "atomic add" : "write";
+}
+
+std::string_view verb(isa::Use use) {
+  if (use == isa::Use::read) return "reads";
+  return use == isa::Use::add ? "adds to" : "writes";
+}
+
+std::string bytes_text(const Race& race) {
+  return fmt::format("{} (its bytes {} to {}, in {})",
+                     isa::element_text(race.tensor, race.base, race.bytes),
+                     with_commas(race.bytes.begin - race.base),
+                     with_commas(race.bytes.end - race.base), name_of(race.tensor.buffer));
+}
+
+std::string headline(const Race& race) {
+  return fmt::format("{} after {} on {}", noun(race.second.use), noun(race.first.use),
+                     bytes_text(race));
+}
+
+std::string core_text(const Where& where) {
+  return fmt::format("block {} ({})", where.block, to_string(where.core));
+}
+
+void report(const Race& race, std::string message, FindingLog& log) {
+  const auto mention = [&](const Race::Side& side) {
+    return Mention{side.where, fmt::format("{} {} it", name_of(side.where.op), verb(side.use))};
+  };
+  log.add(Kind::race, std::move(message), {mention(race.first), mention(race.second)});
+}
+
+}  // namespace
+
+void report_race_in_core(const Race& race, bool fenced, FindingLog& log) {
+  const std::string_view from = name_of(race.first.where.pipe);
+  const std::string_view to = name_of(race.second.where.pipe);
+  std::string message = headline(race);
+  if (from == to) {
+    message += fmt::format(
+        ": both are on pipe {0}, whose instructions can overlap. Put pipe_barrier({0}) between "
+        "them",
+        from);
+  } else {
+    message += fmt::format(": nothing orders {} after {}. ", to, from);
+    if (fenced) message += fmt::format("pipe_barrier({}) orders only its own pipe. ", from);
+    message += fmt::format(
+        "Add set_flag({0}, {1}, id) after the {2} and wait_flag({0}, {1}, id) before the {3}", from,
+        to, noun(race.first.use), noun(race.second.use));
+  }
+  report(race, std::move(message), log);
+}
+
+void report_race_between_cores(const Race& race, FindingLog& log) {
+  const Where& first = race.first.where;
+  const Where& second = race.second.where;
+  std::string message =
+      fmt::format("{}: {} {} it and {} {} it, and nothing orders them. ", headline(race),
+                  core_text(first), verb(race.first.use), core_text(second), verb(race.second.use));
+  if (first.block == second.block) {
+    message +=
+        fmt::format("Add cross_core_set on pipe {} after the {}, and cross_core_wait before the {}",
+                    name_of(first.pipe == Pipe::S ? Pipe::MTE3 : first.pipe), noun(race.first.use),
+                    noun(race.second.use));
+  } else if (race.first.use == isa::Use::read || race.second.use == isa::Use::read) {
+    message += "Put a block_barrier between them, or use two launches";
+  } else {
+    message +=
+        "Give each block its own bytes (data_move stores whole 32 B blocks), add atomically in "
+        "both, or put a block_barrier between them";
+  }
+  report(race, std::move(message), log);
+}
+
+void report_shared_line(const Race& race, FindingLog& log) {
+  report(race,
+         fmt::format("{} and {} make scalar stores to the same 64 B line, {}. Each core's cache "
+                     "writes the whole line back, so an update can be lost although no bytes "
+                     "overlap. Give each core its own line, or store from UB with a copy",
+                     core_text(race.first.where), core_text(race.second.where), bytes_text(race)),
+         log);
+}
+
+}  // namespace tiksim::check

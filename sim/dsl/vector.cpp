@@ -1,0 +1,217 @@
+// Turns the vector calls into instructions: resolves masks, and fills in dense strides.
+#include <algorithm>
+
+#include "exec/core_run.hpp"
+#include "tiksim/dsl/core.hpp"
+
+namespace tiksim {
+namespace {
+
+using isa::LaneSet;
+using isa::VectorOperand;
+
+/// Sets the core's mask register, unless the call keeps it.
+isa::VectorLoop loop_of(exec::CoreRun& run, const Mask& mask, Index repeat,
+                        std::initializer_list<DType> types) {
+  const Index lanes = lanes_of(std::ranges::max(types, {}, size_of));
+  LaneSet& kept = run.modes().mask;
+  if (mask.form == Mask::Form::all) kept = LaneSet::first(lanes_of(DType::f16));
+  if (mask.form == Mask::Form::count) kept = LaneSet::first(mask.count);
+  if (mask.form == Mask::Form::bits) kept = LaneSet(mask.high, mask.low);
+  return {mask, kept & LaneSet::first(lanes), lanes, repeat};
+}
+
+VectorOperand strided(Ub<> at, Index blk, std::optional<Index> rep, const isa::VectorLoop& loop) {
+  return {at, blk, rep.value_or(loop.lanes / per_block(at.dtype()))};
+}
+
+isa::Elementwise binary(exec::CoreRun& run, Op op, Ub<> dst, Ub<> src0, Ub<> src1,
+                        const BinaryArgs& args) {
+  const auto loop = loop_of(run, args.mask, args.repeat, {dst.dtype(), src0.dtype(), src1.dtype()});
+  return {op, loop, strided(dst, args.dst_blk, args.dst_rep, loop),
+          strided(src0, args.src0_blk, args.src0_rep, loop),
+          strided(src1, args.src1_blk, args.src1_rep, loop)};
+}
+
+isa::Elementwise unary(exec::CoreRun& run, Op op, Ub<> dst, Ub<> src, Immediate scalar,
+                       const UnaryArgs& args) {
+  const auto loop = loop_of(run, args.mask, args.repeat, {dst.dtype(), src.dtype()});
+  return {op,
+          loop,
+          strided(dst, args.dst_blk, args.dst_rep, loop),
+          strided(src, args.src_blk, args.src_rep, loop),
+          {},
+          scalar,
+          args.round_en};
+}
+
+isa::Reduce reduce(exec::CoreRun& run, Op op, Ub<> dst, Ub<> src, const ReduceArgs& args) {
+  return {op,
+          loop_of(run, args.mask, args.repeat, {src.dtype()}),
+          dst,
+          args.dst_rep,
+          {src, args.src_blk, args.src_rep}};
+}
+
+isa::Select select(exec::CoreRun& run, Ub<> dst, const Operand& sel, Ub<> src0, Ub<> src1,
+                   Immediate scalar, const BinaryArgs& args) {
+  const auto loop = loop_of(run, args.mask, args.repeat, {dst.dtype()});
+  return {loop,
+          strided(dst, args.dst_blk, args.dst_rep, loop),
+          sel,
+          strided(src0, args.src0_blk, args.src0_rep, loop),
+          strided(src1, args.src1_blk, args.src1_rep, loop),
+          scalar};
+}
+
+}  // namespace
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `op` names a method
+#define TIKSIM_BINARY(op)                                                            \
+  void Core::op(Ub<> dst, Ub<> src0, Ub<> src1, const BinaryArgs& args, Source at) { \
+    run_.issue(binary(run_, Op::op, dst, src0, src1, args), at);                     \
+  }
+#define TIKSIM_UNARY(op)                                                \
+  void Core::op(Ub<> dst, Ub<> src, const UnaryArgs& args, Source at) { \
+    run_.issue(unary(run_, Op::op, dst, src, {}, args), at);            \
+  }
+#define TIKSIM_WITH_SCALAR(op)                                                            \
+  void Core::op(Ub<> dst, Ub<> src, Immediate scalar, const UnaryArgs& args, Source at) { \
+    run_.issue(unary(run_, Op::op, dst, src, scalar, args), at);                          \
+  }
+#define TIKSIM_REDUCE(op)                                                \
+  void Core::op(Ub<> dst, Ub<> src, const ReduceArgs& args, Source at) { \
+    run_.issue(reduce(run_, Op::op, dst, src, args), at);                \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+// clang-format off
+TIKSIM_BINARY(vadd) TIKSIM_BINARY(vsub) TIKSIM_BINARY(vmul) TIKSIM_BINARY(vdiv) TIKSIM_BINARY(vmax)
+TIKSIM_BINARY(vmin) TIKSIM_BINARY(vand) TIKSIM_BINARY(vor) TIKSIM_BINARY(vmla) TIKSIM_BINARY(vmadd)
+
+TIKSIM_UNARY(vexp) TIKSIM_UNARY(vln) TIKSIM_UNARY(vrec) TIKSIM_UNARY(vsqrt) TIKSIM_UNARY(vrsqrt)
+TIKSIM_UNARY(vabs) TIKSIM_UNARY(vrelu) TIKSIM_UNARY(vnot)
+
+TIKSIM_WITH_SCALAR(vadds) TIKSIM_WITH_SCALAR(vmuls) TIKSIM_WITH_SCALAR(vmaxs)
+TIKSIM_WITH_SCALAR(vmins) TIKSIM_WITH_SCALAR(vshl) TIKSIM_WITH_SCALAR(vshr)
+TIKSIM_WITH_SCALAR(vaxpy)
+
+TIKSIM_REDUCE(vcadd) TIKSIM_REDUCE(vcmax) TIKSIM_REDUCE(vcmin) TIKSIM_REDUCE(vcgadd)
+TIKSIM_REDUCE(vcgmax) TIKSIM_REDUCE(vcgmin) TIKSIM_REDUCE(vcpadd)
+
+void Core::vector_dup(Ub<> dst, Immediate scalar, const DupArgs& args, Source at) {
+  // clang-format on
+  const auto loop = loop_of(run_, args.mask, args.repeat, {dst.dtype()});
+  run_.issue(
+      isa::Elementwise{Op::vector_dup, loop, {dst, args.dst_blk, args.dst_rep}, {}, {}, scalar},
+      at);
+}
+
+void Core::vconv(Ub<> dst, Ub<> src, const ConvArgs& args, Source at) {
+  const auto loop = loop_of(run_, args.mask, args.repeat, {dst.dtype(), src.dtype()});
+  run_.issue(
+      isa::Convert{loop, strided(dst, args.dst_blk, args.dst_rep, loop),
+                   strided(src, args.src_blk, args.src_rep, loop), args.round_mode, args.deqscale},
+      at);
+}
+
+void Core::vcmp(Compare how, Ub<> src0, Ub<> src1, const CmpArgs& args, Source at) {
+  run_.issue(isa::Comparison{Op::vcmp,
+                             how,
+                             loop_of(run_, args.mask, 1, {src0.dtype()}),
+                             run_.compare_mask(at),
+                             {src0, args.src0_blk},
+                             {src1, args.src1_blk}},
+             at);
+}
+
+void Core::vcmpv(Compare how, Ub<> dst, Ub<> src0, Ub<> src1, const CmpvArgs& args, Source at) {
+  const Index lanes = lanes_of(src0.dtype());
+  run_.issue(isa::Comparison{Op::vcmpv,
+                             how,
+                             {kKeepMask, LaneSet::first(lanes), lanes, args.repeat},
+                             dst,
+                             {src0, args.src0_blk, args.src0_rep},
+                             {src1, args.src1_blk, args.src1_rep}},
+             at);
+}
+
+void Core::mov_cmpmask_to_tensor(Ub<> dst, Source at) {
+  run_.issue(isa::MoveCmpMask{dst, run_.compare_mask(at)}, at);
+}
+
+void Core::mov_tensor_to_cmpmask(Ub<> src, Source at) {
+  run_.issue(isa::MoveCmpMask{run_.compare_mask(at), src}, at);
+}
+
+void Core::vsel(Ub<> dst, Ub<> src0, Ub<> src1, const BinaryArgs& args, Source at) {
+  run_.issue(select(run_, dst, run_.compare_mask(at), src0, src1, {}, args), at);
+}
+
+void Core::vsel(Ub<> dst, Ub<> sel, Ub<> src0, Immediate src1, const BinaryArgs& args, Source at) {
+  run_.issue(select(run_, dst, sel, src0, {}, src1, args), at);
+}
+
+void Core::vsel(Ub<> dst, Ub<> sel, Ub<> src0, Ub<> src1, const BinaryArgs& args, Source at) {
+  run_.issue(select(run_, dst, sel, src0, src1, {}, args), at);
+}
+
+void Core::vtranspose(Ub<> dst, Ub<> src, Source at) { run_.issue(isa::Transpose{dst, src}, at); }
+
+void Core::vnchwconv(const std::array<Ub<>, 16>& dst_list, const std::array<Ub<>, 16>& src_list,
+                     const NchwconvArgs& args, Source at) {
+  auto lists = std::make_shared<isa::Scatter::Lists>();
+  std::ranges::transform(dst_list, lists->dst.begin(), &Ub<>::operand);
+  std::ranges::transform(src_list, lists->src.begin(), &Ub<>::operand);
+  run_.issue(isa::Scatter{std::move(lists), args}, at);
+}
+
+void Core::vbrcb(Ub<> dst, Ub<> src, const BrcbArgs& args, Source at) {
+  run_.issue(isa::Broadcast{dst, src, args}, at);
+}
+
+void Core::vec_reduce_add(Ub<> dst, Ub<> src, Ub<> work, const ReduceArgs& args, Source at) {
+  const Index lanes = lanes_of(src.dtype());
+  Index sums = args.repeat;
+  if (sums < 2 || sums > kMaxRepeat) return vcadd(dst, src, args, at);
+  vcadd(work, src, {args.mask, sums, 1, args.src_blk, args.src_rep}, at);
+
+  // More sums than one repeat holds are first folded onto the leading ones.
+  for (; sums > lanes; sums = round_down(sums - 1, lanes)) {
+    const Index last = round_down(sums - 1, lanes);
+    if (run_.modes().manual > 0) pipe_barrier(Pipe::V, at);
+    vadd(work, work, work[last], {.mask = sums - last}, at);
+  }
+  if (run_.modes().manual > 0) pipe_barrier(Pipe::V, at);
+  vcadd(dst, work, {.mask = sums}, at);
+}
+
+void Core::vec_rec_high_preci(Ub<> dst, Ub<> src, Ub<> work, const UnaryArgs& args, Source at) {
+  const auto in_order = [&] {
+    if (run_.modes().manual > 0) pipe_barrier(Pipe::V, at);
+  };
+  if (dst && src && dst.address() == src.address()) {
+    return run_.reject(
+        Kind::overlap,
+        "vec_rec_high_preci: the Newton steps read src again, so dst must be another "
+        "tensor",
+        at);
+  }
+  const UnaryArgs dense{kKeepMask, args.repeat};
+  vrec(dst, src, args, at);
+  for (int step = 0; step < 2; ++step) {  // x = x * (2 - a * x)
+    in_order();
+    vmul(work, src, dst,
+         {kKeepMask, args.repeat, 1, args.src_blk, args.dst_blk, {}, args.src_rep, args.dst_rep},
+         at);
+    in_order();
+    vmuls(work, work, -1, dense, at);
+    in_order();
+    vadds(work, work, 2, dense, at);
+    in_order();
+    vmul(dst, dst, work,
+         {kKeepMask, args.repeat, args.dst_blk, args.dst_blk, 1, args.dst_rep, args.dst_rep}, at);
+  }
+}
+
+}  // namespace tiksim

@@ -1,0 +1,15 @@
+#include "exec/call_path.hpp"
+
+namespace tiksim::exec {
+
+SiteId CallPath::site_of(Source at) {
+  const Key key{at.file_name(), std::uint64_t{frames_.back()} << 32U | at.line()};
+  const auto [entry, is_new] = known_.try_emplace(key);
+  if (is_new) {
+    entry->second = sites_.intern(frames_.back(), at);
+    if (entry->second >= executions_.size()) executions_.resize(entry->second + 1);
+  }
+  return entry->second;
+}
+
+}  // namespace tiksim::exec

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "check/sites.hpp"
+
+namespace tiksim::exec {
+
+/// The helper frames that are open on one core, and how often it has run each line.
+class CallPath {
+ public:
+  explicit CallPath(check::Sites& sites) : sites_(sites) {}
+
+  void push(Source caller) { frames_.push_back(site_of(caller)); }
+  void pop() { frames_.pop_back(); }
+
+  SiteId site_of(Source at);
+  /// Counts an execution, and gives how many came before.
+  std::uint32_t count(SiteId site) { return executions_[site]++; }
+
+ private:
+  struct Key {
+    const char* file;
+    std::uint64_t frame_and_line;
+
+    bool operator==(const Key&) const = default;
+  };
+  struct Hash {
+    std::size_t operator()(const Key& key) const {
+      return std::hash<const char*>{}(key.file) ^ key.frame_and_line * 0x9E3779B97F4A7C15U;
+    }
+  };
+
+  check::Sites& sites_;
+  std::vector<SiteId> frames_{check::kKernelFrame};
+  std::unordered_map<Key, SiteId, Hash> known_;
+  std::vector<std::uint32_t> executions_;
+};
+
+}  // namespace tiksim::exec

@@ -1,0 +1,53 @@
+#include "exec/core_memory.hpp"
+
+#include <algorithm>
+
+namespace tiksim::exec {
+
+void CoreMemory::cover(const Operand& tensor) {
+  Storage& storage = buffers_[tensor.buffer()];
+  storage.end = std::max(storage.end, tensor.base + tensor.tensor->bytes);
+  storage.tags.cover(storage.end);
+}
+
+std::byte* CoreMemory::data(const Operand& operand) {
+  const Buffer buffer = operand.buffer();
+  if (buffer == Buffer::GM)
+    return machine_.gm_tensor(operand).array().bytes().data() + operand.offset;
+
+  constexpr Index kLineBytes = sizeof(Line);
+  Storage& storage = buffers_[buffer];
+  if (std::ssize(storage.lines) * kLineBytes < storage.end) [[unlikely]] {
+    storage.lines.reserve(ceil_div(machine_.chip.capacity[buffer], kLineBytes));
+    storage.lines.resize(ceil_div(storage.end, kLineBytes));
+  }
+  return reinterpret_cast<std::byte*>(storage.lines.data()) + operand.address();
+}
+
+Tag CoreMemory::worst(const Operand& operand, const Span& span) {
+  if (operand.buffer() == Buffer::GM) return machine_.gm_tensor(operand).worst(span);
+  return buffers_[operand.buffer()].tags.worst(span);
+}
+
+bool CoreMemory::any_skipped(const Operand& operand, const Span& span) {
+  if (operand.buffer() == Buffer::GM) return machine_.gm_tensor(operand).any_skipped(span);
+  return buffers_[operand.buffer()].tags.any_skipped(span);
+}
+
+void CoreMemory::find_undefined(const Operand& operand, ByteRange range,
+                                std::vector<TaggedRange>& found) {
+  if (operand.buffer() == Buffer::GM)
+    return machine_.gm_tensor(operand).find_undefined(range, found);
+  buffers_[operand.buffer()].tags.find_undefined(range, found);
+}
+
+void CoreMemory::assign(const Operand& operand, const Span& span, Tag tag) {
+  if (operand.buffer() == Buffer::GM) return machine_.gm_tensor(operand).assign(span, tag);
+  buffers_[operand.buffer()].tags.assign(span, tag);
+}
+
+const std::byte* CoreMemory::peek(const Operand& operand) {
+  return machine_.computes_values ? data(operand) : nullptr;
+}
+
+}  // namespace tiksim::exec

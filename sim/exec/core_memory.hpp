@@ -1,0 +1,44 @@
+// The bytes that one core reaches, on chip and in GM, and their tags.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "check/undefined.hpp"
+#include "exec/machine.hpp"
+
+namespace tiksim::exec {
+
+class CoreMemory final : public check::TagStore {
+ public:
+  explicit CoreMemory(Machine& machine) : machine_(machine) {}
+
+  /// Makes room for a new on-chip tensor.
+  void cover(const Operand& tensor);
+
+  /// The byte at which `operand` starts. A buffer gets its bytes when they are first used.
+  std::byte* data(const Operand& operand);
+
+  Tag worst(const Operand& operand, const Span& span) override;
+  bool any_skipped(const Operand& operand, const Span& span);
+  void find_undefined(const Operand& operand, ByteRange range,
+                      std::vector<TaggedRange>& found) override;
+  void assign(const Operand& operand, const Span& span, Tag tag) override;
+  const std::byte* peek(const Operand& operand) override;
+
+ private:
+  struct alignas(64) Line {
+    std::array<std::byte, 64> bytes;
+  };
+
+  struct Storage {
+    Index end = 0;
+    std::vector<Line> lines;
+    Definedness tags;
+  };
+
+  Machine& machine_;
+  PerBuffer<Storage> buffers_;
+};
+
+}  // namespace tiksim::exec

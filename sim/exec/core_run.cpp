@@ -1,0 +1,251 @@
+#include "exec/core_run.hpp"
+
+#include <fmt/core.h>
+
+#include "exec/group.hpp"
+
+namespace tiksim::exec {
+namespace {
+
+bool core_has(CoreKind kind, Pipe pipe) {
+  switch (pipe) {
+    case Pipe::V:
+      return kind != CoreKind::cube;
+    case Pipe::M:
+    case Pipe::MTE1:
+      return kind != CoreKind::vector;
+    case Pipe::FIX:
+      return kind == CoreKind::cube;
+    default:
+      return true;
+  }
+}
+
+bool drains_the_core(const isa::Instruction& instruction) {
+  const auto* barrier = std::get_if<isa::PipeBarrier>(&instruction);
+  return (barrier != nullptr && barrier->pipe == Pipe::ALL) ||
+         std::holds_alternative<isa::BlockBarrier>(instruction);
+}
+
+}  // namespace
+
+CoreRun::CoreRun(Machine& machine, Group& group, const Seat& seat)
+    : machine_(machine),
+      group_(group),
+      tally_(group.tally()),
+      seat_(seat),
+      modes_{.muted = machine.muted},
+      calls_(machine.sites),
+      allocations_(machine, seat.core.kind, 3 * seat.block + seat.member % 3, tally_.log),
+      memory_(machine),
+      datapath_(machine, memory_, tally_.log),
+      ordering_(seat.member),
+      hazards_(ordering_),
+      program_(machine.chip) {}
+
+check::Where CoreRun::here(Source at) {
+  const SiteId site = calls_.site_of(at);
+  last_call_ = {.site = site,
+                .execution = calls_.count(site),
+                .core = seat_.core,
+                .block = static_cast<std::uint16_t>(seat_.block),
+                .muted = modes_.muted,
+                .on_core = true};
+  return last_call_;
+}
+
+bool CoreRun::issue(const isa::Instruction& instruction, Source at) {
+  check::Where where = here(at);
+  group_.count_instruction(where);
+  try {
+    isa::describe(instruction, chip(), footprint_);
+    require_runnable(instruction);
+  } catch (isa::Illegal& illegal) {
+    where.pipe = footprint_.pipe;
+    tally_.log.add(illegal.kind, std::move(illegal.message), {{where}});
+    excuse(isa::destination_of(instruction));
+    return false;
+  }
+  where.op = footprint_.op;
+  where.pipe = footprint_.pipe;
+  last_call_ = where;
+  tally_.count(footprint_);
+  const check::Step step = ordering_.issue(where, footprint_, modes_.manual > 0);
+  program_.append(instruction, footprint_, where.site);
+
+  if (const auto* set = std::get_if<isa::SetFlag>(&instruction)) {
+    flags_.issue_set(set->flag, where, tally_.log);
+  } else if (const auto* wait = std::get_if<isa::WaitFlag>(&instruction)) {
+    flags_.issue_wait(wait->flag);
+  } else if (drains_the_core(instruction)) {
+    require_nothing_held("the barrier can never drain the core");
+  }
+
+  if (held_[where.pipe].empty() && !is_blocked(instruction)) [[likely]] {
+    perform(instruction, footprint_, step);
+    if (held_count_ > 0) release_held();
+    return true;
+  }
+  held_[where.pipe].push_back({instruction, footprint_, step});
+  ++held_count_;
+  if (where.pipe == Pipe::S) require_nothing_held("the scalar unit stops, so nothing more issues");
+  return true;
+}
+
+void CoreRun::require_runnable(const isa::Instruction& instruction) const {
+  const auto reject = [&](Kind kind, std::string_view why) {
+    throw isa::Illegal{kind, fmt::format("{}: {}", name_of(footprint_.op), why)};
+  };
+  const auto require_pipe = [&](Pipe pipe) {
+    if (core_has(seat_.core.kind, pipe)) return;
+    reject(Kind::unsupported, fmt::format("a {} core of {} has no pipe {}",
+                                          chip().split ? name_of(seat_.core.kind) : "unified",
+                                          chip().name, name_of(pipe)));
+  };
+  require_pipe(footprint_.pipe);
+  for (const isa::Access& access : footprint_.accesses) {
+    if (reaches(access.operand)) continue;
+    reject(Kind::out_of_bounds,
+           fmt::format("{} has left its scope, or belongs to another core. Declare it where it "
+                       "outlives this call",
+                       access.operand.tensor->name));
+  }
+  if (const auto* set = std::get_if<isa::SetFlag>(&instruction)) require_pipe(set->flag.to);
+  if (const auto* wait = std::get_if<isa::WaitFlag>(&instruction)) require_pipe(wait->flag.from);
+  const std::string_view objection = group_.objection_to(instruction, seat_.core.kind);
+  if (!objection.empty()) reject(Kind::unsupported, objection);
+}
+
+bool CoreRun::is_blocked(const isa::Instruction& instruction) {
+  const auto* wait = std::get_if<isa::WaitFlag>(&instruction);
+  return wait != nullptr && !flags_.is_set(wait->flag);
+}
+
+void CoreRun::perform(const isa::Instruction& instruction, const isa::Footprint& footprint,
+                      check::Step step) {
+  ordering_.start(step);
+  const check::Where& where = ordering_[step].where;
+  for (Observer* observer : machine_.observers) {
+    observer->executing({instruction, footprint, where, group_.launch_index(), step, memory_});
+  }
+
+  if (!footprint.accesses.empty()) {
+    work(instruction, footprint, where);
+  } else if (const auto* set = std::get_if<isa::SetFlag>(&instruction)) {
+    flags_.set(set->flag, step);
+  } else if (const auto* wait = std::get_if<isa::WaitFlag>(&instruction)) {
+    const check::Step setter = flags_.take(wait->flag);
+    ordering_.wait_for(setter);
+    program_.add_wait(step, setter);
+  } else if (const auto* barrier = std::get_if<isa::PipeBarrier>(&instruction)) {
+    ordering_.barrier(barrier->pipe);
+  } else if (const auto* signal = std::get_if<isa::CrossCoreSet>(&instruction)) {
+    program_.add_signal(step, group_.signal(*this, *signal));
+  } else if (const auto* await = std::get_if<isa::CrossCoreWait>(&instruction)) {
+    program_.add_await(step, group_.await(*this, await->id));
+  } else if (std::holds_alternative<isa::BlockBarrier>(instruction)) {
+    ordering_.barrier(Pipe::ALL);
+    program_.add_signal(step, group_.arrive_at_barrier(*this));
+    program_.add_await(step, group_.await(*this, check::CrossFlags::kBarrier));
+  }
+  ordering_.finish();
+}
+
+void CoreRun::work(const isa::Instruction& instruction, const isa::Footprint& footprint,
+                   const check::Where& where) {
+  const check::Step step = ordering_.current();
+  hazards_.touch(footprint);
+  group_.touch_gm(footprint, ordering_, hazards_);
+  for (const auto [awaited, by_tile] : hazards_.settle(tally_.log)) {
+    by_tile ? program_.add_handover(step, awaited) : program_.add_wait(step, awaited);
+  }
+  pitches_.see(instruction, where, tally_.log);
+  datapath_.run(instruction, footprint, where);
+}
+
+void CoreRun::release_held() {
+  for (bool moved = true; moved;) {
+    moved = false;
+    for (std::deque<Held>& queue : held_.slots) {
+      while (!queue.empty() && !is_blocked(queue.front().instruction)) {
+        perform(queue.front().instruction, queue.front().footprint, queue.front().step);
+        queue.pop_front();
+        --held_count_;
+        moved = true;
+      }
+    }
+  }
+}
+
+void CoreRun::describe_held(std::string& message, std::vector<check::Mention>& mentions) {
+  std::vector<const Held*> stuck;
+  for (const std::deque<Held>& queue : held_.slots) {
+    if (!queue.empty()) stuck.push_back(&queue.front());
+  }
+  std::ranges::sort(stuck, {}, &Held::step);
+  for (const Held* wait : stuck) {
+    const check::Where& where = ordering_[wait->step].where;
+    mentions.push_back({where, fmt::format("{} waits here", name_of(where.pipe))});
+    message +=
+        "\n  " + flags_.describe_stuck(std::get<isa::WaitFlag>(wait->instruction).flag, mentions);
+  }
+}
+
+void CoreRun::require_nothing_held(std::string_view occasion) {
+  if (held_count_ == 0) return;
+  std::string message = fmt::format(
+      "block {} ({}) waits for a flag that is never set: {}. Every wait needs a set, on every "
+      "branch",
+      seat_.block, to_string(seat_.core), occasion);
+  std::vector<check::Mention> mentions;
+  describe_held(message, mentions);
+  tally_.log.stop(Kind::deadlock, std::move(message), std::move(mentions));
+}
+
+void CoreRun::reject(Kind kind, std::string message, Source at) {
+  tally_.log.add(kind, std::move(message), {{here(at)}});
+}
+
+void CoreRun::excuse(const Operand& tensor) {
+  if (!tensor || !reaches(tensor)) return;
+  if (tensor.buffer() == Buffer::GM) return machine_.gm_tensor(tensor).excuse(machine_.clean());
+  memory_.assign(tensor, {tensor.base, tensor.tensor->bytes}, machine_.clean());
+}
+
+Operand CoreRun::allocate(const TensorRequest& request, Source at) {
+  const check::Where where = here(at);
+  const Operand tensor = allocations_.allocate(request, where);
+  Index& peak = tally_.peak_bytes[request.buffer];
+  peak = std::max(peak, allocations_.peak(request.buffer));
+  memory_.cover(tensor);
+
+  // A held instruction may still have to read what these bytes held before.
+  const Span bytes{tensor.base, tensor.tensor->bytes};
+  const auto uses_them = [&](const Held& held) {
+    return std::ranges::any_of(held.footprint.accesses, [&](const isa::Access& access) {
+      return access.operand.buffer() == request.buffer && first_overlap(access.span, bytes);
+    });
+  };
+  const auto holds_them = [&](const auto& queue) { return std::ranges::any_of(queue, uses_them); };
+  if (held_count_ == 0 || std::ranges::none_of(held_.slots, holds_them)) {
+    memory_.assign(
+        tensor, bytes,
+        machine_.origins.begin(check::Origin::Cause::never_written, *tensor.tensor, where));
+  }
+  return tensor;
+}
+
+Operand CoreRun::compare_mask(Source at) {
+  if (!compare_mask_) {
+    compare_mask_ = allocate({Buffer::CMP, DType::u8, "the compare mask", {16}, 0}, at);
+  }
+  return compare_mask_;
+}
+
+void CoreRun::finish() {
+  require_nothing_held("the block ends");
+  flags_.report_leaks(tally_.log);
+  program_.close();
+}
+
+}  // namespace tiksim::exec

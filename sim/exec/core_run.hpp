@@ -1,0 +1,116 @@
+// One core running one block. This is the way of an instruction: is it legal, how is it ordered
+// against earlier ones, what are its values, and what is the timing model told.
+#pragma once
+
+#include <deque>
+
+#include "check/flags.hpp"
+#include "check/hazards.hpp"
+#include "check/pitch.hpp"
+#include "exec/allocations.hpp"
+#include "exec/call_path.hpp"
+#include "exec/datapath.hpp"
+#include "exec/tally.hpp"
+#include "timing/program.hpp"
+
+namespace tiksim::exec {
+
+class Group;
+
+/// A core's place in a launch.
+struct Seat {
+  Index block;
+  Index blocks;
+  Index sub_block;
+  CoreId core;
+  std::size_t member;  ///< In its group.
+};
+
+class CoreRun {
+ public:
+  /// State that a kernel sets, and later instructions inherit.
+  struct Modes {
+    int manual = 0;  ///< Open `manual_sync` scopes.
+    check::KindSet muted = 0;
+    Atomic atomic = Atomic::off;
+    isa::LaneSet mask = isa::LaneSet::first(128);
+  };
+
+  CoreRun(Machine& machine, Group& group, const Seat& seat);
+
+  const Chip& chip() const { return machine_.chip; }
+  const Seat& seat() const { return seat_; }
+  Modes& modes() { return modes_; }
+  CallPath& calls() { return calls_; }
+  Allocations& allocations() { return allocations_; }
+  CoreMemory& memory() { return memory_; }
+  check::Ordering& ordering() { return ordering_; }
+  Tally& tally() { return tally_; }
+
+  /// The next execution of a line.
+  check::Where here(Source at);
+
+  /// False for an illegal instruction, which becomes a finding and is left out.
+  bool issue(const isa::Instruction& instruction, Source at);
+  /// A finding on a call that is no instruction.
+  void reject(Kind kind, std::string message, Source at);
+  /// Keeps a tensor that an illegal instruction did not write from raising further findings.
+  void excuse(const Operand& tensor);
+
+  Operand allocate(const TensorRequest& request, Source at);
+  Operand compare_mask(Source at);
+  bool reaches(const Operand& operand) const {
+    return operand.buffer() == Buffer::GM || allocations_.is_live(operand);
+  }
+
+  /// The kernel's body has returned.
+  void finish();
+  timing::BlockProgram take_program() { return {seat_.block, seat_.core, std::move(program_)}; }
+
+  /// The last call that reached the simulator.
+  const check::Where& last_call() const { return last_call_; }
+  /// Adds a line for each pipe that is stuck at a flag, the earliest first.
+  void describe_held(std::string& message, std::vector<check::Mention>& mentions);
+
+ private:
+  /// An instruction behind a wait whose set has not come yet.
+  struct Held {
+    isa::Instruction instruction;
+    isa::Footprint footprint;
+    check::Step step;
+  };
+
+  void require_runnable(const isa::Instruction& instruction) const;
+  bool is_blocked(const isa::Instruction& instruction);
+  void perform(const isa::Instruction& instruction, const isa::Footprint& footprint,
+               check::Step step);
+  void work(const isa::Instruction& instruction, const isa::Footprint& footprint,
+            const check::Where& where);
+  void release_held();
+  void require_nothing_held(std::string_view occasion);
+
+  Machine& machine_;
+  Group& group_;
+  Tally& tally_;
+  Seat seat_;
+  Modes modes_;
+  CallPath calls_;
+  check::Where last_call_;
+
+  Allocations allocations_;
+  CoreMemory memory_;
+  Datapath datapath_;
+  Operand compare_mask_;
+
+  check::Ordering ordering_;
+  check::Hazards hazards_;
+  check::Flags flags_;
+  check::PitchCheck pitches_;
+  PerPipe<std::deque<Held>> held_;
+  Index held_count_ = 0;
+
+  isa::Footprint footprint_;
+  timing::Program program_;
+};
+
+}  // namespace tiksim::exec

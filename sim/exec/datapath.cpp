@@ -1,0 +1,76 @@
+#include "exec/datapath.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace tiksim::exec {
+namespace {
+
+std::string number_text(double value) {
+  const bool whole = std::abs(value) < 1e15 && value == std::floor(value);
+  return whole ? with_commas(static_cast<Index>(value)) : fmt::format("{:.6g}", value);
+}
+
+std::string numeric_message(const values::NumericEvent& event, Op op, const Chip& chip) {
+  const Operand& at = event.element;
+  const std::string element =
+      isa::element_text(*at.tensor, at.base, {at.address(), at.address() + at.element_bytes()});
+  if (std::isnan(event.exact)) {
+    return fmt::format("{} has no valid result for {}, from finite inputs; {} gives {}",
+                       name_of(op), element, chip.name, chip.saturates ? "0" : "NaN");
+  }
+  const bool narrow = at.dtype == DType::f16;
+  return fmt::format(
+      "{} overflows at {}, from finite inputs: the exact value is {}, and {} holds at most {}; {} "
+      "{}. Scale the inputs{}",
+      name_of(op), element, number_text(event.exact), name_of(at.dtype),
+      narrow ? "65,504" : "3.4e+38", chip.name, chip.saturates ? "saturates" : "gives inf",
+      narrow ? ", or work in f32" : "");
+}
+
+}  // namespace
+
+void Datapath::run(const isa::Instruction& instruction, const isa::Footprint& footprint,
+                   const check::Where& where) {
+  const Tag sources = check::worst_source(footprint, memory_);
+  if (footprint.op == Op::scalar_read) {
+    if (!is_undefined(sources)) return;
+    const auto& [operand, use, span] = footprint.accesses[0];
+    const std::string element =
+        isa::element_text(*operand.tensor, operand.base, {span.start, span.end()});
+    return machine_.origins.report(sources,
+                                   fmt::format("the scalar read of {} is undefined", element),
+                                   {where, "reads it"}, log_);
+  }
+
+  const bool computed = machine_.computes_values || (sources != kSkipped && may_steer(footprint));
+  check::tag_results({instruction, footprint, where, sources, computed ? kDefined : kSkipped},
+                     machine_.chip, machine_.origins, memory_);
+  if (!computed) return;
+  where_ = &where;
+  watching_ = !reported_;
+  values::execute(instruction, *this);
+}
+
+bool Datapath::may_steer(const isa::Footprint& footprint) {
+  if (footprint.unknown || footprint.computes) return false;
+  if (footprint.op == Op::scalar_write) return true;
+  if (footprint.op != Op::data_move && footprint.op != Op::data_move_pad) return false;
+  const auto& [src, use, span] = footprint.accesses[0];
+  const Buffer to = footprint.path->to;
+  return !is_float(src.dtype) && (to == Buffer::UB || to == Buffer::GM) &&
+         !memory_.any_skipped(src, span);
+}
+
+void Datapath::note(const values::NumericEvent& event) {
+  const Operand& at = event.element;
+  if (!watching_ || is_undefined(memory_.worst(at, {at.address(), at.element_bytes()}))) return;
+  log_.add(Kind::numeric, numeric_message(event, where_->op, machine_.chip), {{*where_}});
+  watching_ = false;
+  // An event in a suppressed scope leaves the first one outside it to be reported.
+  const check::KindSet bit = check::kind_bit(Kind::numeric);
+  reported_ = (where_->muted & bit) == (machine_.muted & bit);
+}
+
+}  // namespace tiksim::exec

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+
+#include "tiksim/isa/operand.hpp"
+#include "tiksim/memory/array.hpp"
+#include "tiksim/memory/definedness.hpp"
+
+namespace tiksim::exec {
+
+/// A tensor in GM: its bytes, made when they are first needed, and their tags. Addresses are GM's.
+/// Safe to use from several threads.
+class GmTensor {
+ public:
+  using Maker = std::function<Array()>;
+
+  GmTensor(TensorInfo info, Index address);
+
+  const TensorInfo& info() const { return info_; }
+  Operand operand() const { return {.tensor = &info_, .base = address_, .dtype = info_.dtype}; }
+  /// Without the padding.
+  Span elements() const { return {address_, element_count(info_.shape) * size_of(info_.dtype)}; }
+
+  /// Gives the elements their first tag, and the padding its own. Without a maker they are zeros.
+  void initialise(Tag elements, Tag padding, Maker maker = {});
+  Array& array();
+
+  Tag worst(const Span& span) const;
+  bool any_skipped(const Span& span) const;
+  void find_undefined(ByteRange range, std::vector<TaggedRange>& found) const;
+  void assign(const Span& span, Tag tag);
+  /// Tags every byte, on the first call only.
+  void excuse(Tag tag);
+
+ private:
+  Span relative(Span span) const;
+
+  TensorInfo info_;
+  Index address_;
+  Maker maker_;
+  std::once_flag made_;
+  std::once_flag excused_;
+  Array array_;
+
+  Tag padding_ = kDefined;
+  mutable std::mutex mutex_;
+  Definedness tags_;  // Not kept for an input, whose tags never change.
+};
+
+}  // namespace tiksim::exec

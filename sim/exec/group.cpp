@@ -1,0 +1,270 @@
+#include "exec/group.hpp"
+
+#include <fmt/core.h>
+#include <utility>
+
+#include <boost/context/fiber.hpp>
+#include <boost/context/protected_fixedsize_stack.hpp>
+
+#include "exec/core_run.hpp"
+#include "tiksim/error.hpp"
+
+namespace tiksim::exec {
+namespace {
+
+using Fiber = boost::context::fiber;
+
+constexpr std::size_t kStackBytes = 2 << 20;
+constexpr Index kLookEvery = 16384;
+constexpr std::size_t kMaxStuckLines = 6;
+
+/// A block that loops for ever should be stopped well before it has used the whole run's budget.
+Index limit_per_block(Index run_limit) {
+  return std::max(std::min<Index>(run_limit, 20'000'000), run_limit / 5);
+}
+
+}  // namespace
+
+/// The first member runs on the caller's stack, where a debugger sees all of it, and schedules the
+/// others.
+struct Group::Member {
+  Member(Machine& machine, Group& group, const Seat& seat) : core(machine, group, seat) {}
+
+  CoreRun core;
+  std::optional<Index> awaited;
+  bool done = false;
+  Fiber scheduler;
+  Fiber fiber;  // Last, so that its stack unwinds while the core is still there.
+};
+
+Group::Group(Machine& machine, const LaunchPlan& plan, Index block, Conductor& conductor)
+    : machine_(machine),
+      plan_(plan),
+      first_block_(block),
+      conductor_(conductor),
+      flags_(static_cast<std::uint64_t>(block) << 32U) {
+  add_block(block);
+}
+
+Group::~Group() = default;
+
+void Group::add_block(Index block) {
+  const Chip& chip = machine_.chip;
+  const auto add = [&](CoreKind kind, Index index, Index sub_block) {
+    const Seat seat{
+        block, plan_.blocks, sub_block, {kind, static_cast<int>(index)}, members_.size()};
+    members_.push_back(std::make_unique<Member>(machine_, *this, seat));
+    gm_hazards_.enrol(members_.back()->core.ordering());
+  };
+  const Index index = block % chip.cores(plan_.unit);
+  if (!chip.split) return add(CoreKind::unified, index, 0);
+  add(plan_.unit == Unit::vector ? CoreKind::vector : CoreKind::cube, index, 0);
+  if (plan_.unit != Unit::mixed) return;
+  for (const Index sub_block : {0, 1}) add(CoreKind::vector, 2 * index + sub_block, sub_block);
+}
+
+GroupResult Group::run() {
+  GroupResult result;
+  try {
+    run_body(members_[0]->core);
+    members_[0]->done = true;
+    while (!std::ranges::all_of(members_, [](const auto& member) { return member->done; })) {
+      let_others_run();
+    }
+    flags_.report_misuse(tally_.log);
+    result.gm = gm_hazards_.footprint();
+    for (const auto& member : members_) result.programs.push_back(member->core.take_program());
+  } catch (...) {
+    result.failure = std::current_exception();
+  }
+  result.blocks = std::ssize(members_) / cores_per_block();
+  result.unreported = tally_.issued - reported_;
+  members_.clear();
+  result.tally = std::move(tally_);
+  return result;
+}
+
+void Group::run_body(CoreRun& core) {
+  const auto crash = [&](std::string_view what) {
+    const Seat& seat = core.seat();
+    tally_.log.stop(Kind::crash,
+                    fmt::format("block {} ({}) threw {}", seat.block, to_string(seat.core), what),
+                    {{core.last_call(), "its last call"}, {plan_.where, "launches it"}});
+  };
+  try {
+    plan_.body(core);
+  } catch (const boost::context::detail::forced_unwind&) {
+    throw;
+  } catch (const check::Stop&) {
+    throw;
+  } catch (const RequestError&) {
+    throw;
+  } catch (const InternalError&) {
+    throw;
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception& error) {
+    crash(fmt::format("an exception: {}", error.what()));
+  } catch (...) {
+    crash("something that is no std::exception");
+  }
+  core.finish();
+}
+
+void Group::let_others_run() {
+  bool moved = false;
+  for (std::size_t index = 1; index < members_.size(); ++index) {
+    Member& member = *members_[index];
+    if (member.done || (member.awaited && !flags_.is_set(index, *member.awaited))) continue;
+    if (!member.fiber) {
+      member.fiber =
+          Fiber(std::allocator_arg, boost::context::protected_fixedsize_stack(kStackBytes),
+                [this, &member](Fiber&& scheduler) {
+                  member.scheduler = std::move(scheduler);
+                  try {
+                    run_body(member.core);
+                  } catch (const boost::context::detail::forced_unwind&) {
+                    throw;
+                  } catch (...) {
+                    failure_ = std::current_exception();
+                  }
+                  member.done = true;
+                  return std::move(member.scheduler);
+                });
+    }
+    member.fiber = std::move(member.fiber).resume();
+    if (failure_) std::rethrow_exception(failure_);
+    moved = true;
+  }
+  if (!moved) report_deadlock();
+}
+
+timing::SignalId Group::await(CoreRun& core, Index id) {
+  const std::size_t index = core.seat().member;
+  Member& member = *members_[index];
+  member.awaited = id;
+  while (!flags_.is_set(index, id)) {
+    if (index == 0) {
+      let_others_run();
+    } else {
+      member.scheduler = std::move(member.scheduler).resume();
+    }
+  }
+  member.awaited.reset();
+  return flags_.take(id, core.ordering());
+}
+
+void Group::report_deadlock() {
+  std::string message = "cores wait for each other, and none can go on";
+  std::vector<check::Mention> mentions;
+  std::size_t stuck = 0;
+  std::size_t ended = 0;
+  for (const auto& member : members_) {
+    const Seat& seat = member->core.seat();
+    if (member->done ? ++ended > kMaxStuckLines : ++stuck > kMaxStuckLines) continue;
+    const std::string who = fmt::format("block {} ({})", seat.block, to_string(seat.core));
+    if (member->done) {
+      message += fmt::format("\n  {} has ended", who);
+      continue;
+    }
+    message += fmt::format("\n  {} {}", who, flags_.describe_stuck(seat.member, *member->awaited));
+    const check::Where& wait = member->core.last_call();
+    const auto same_line = [&](const check::Mention& other) {
+      return other.where.site == wait.site;
+    };
+    if (std::ranges::none_of(mentions, same_line)) mentions.push_back({wait, "waits here"});
+    member->core.describe_held(message, mentions);
+  }
+  if (std::max(stuck, ended) > kMaxStuckLines) {
+    message += fmt::format("\n  in all, {} cores wait and {} have ended", stuck, ended);
+  }
+  tally_.log.stop(Kind::deadlock, std::move(message), std::move(mentions));
+}
+
+std::string_view Group::objection_to(const isa::Instruction& instruction, CoreKind kind) const {
+  if (std::holds_alternative<isa::BlockBarrier>(instruction) &&
+      plan_.blocks * cores_per_block() < 2) {
+    return "it needs a launch of at least 2 blocks. For one core, use pipe_barrier(Pipe::ALL)";
+  }
+  const auto* set = std::get_if<isa::CrossCoreSet>(&instruction);
+  if (set != nullptr && set->mode != CrossCore::all && plan_.unit != Unit::mixed) {
+    return "this mode joins the cores of one block, and needs launch_mixed";
+  }
+  if (set != nullptr && set->mode == CrossCore::vector_pair && kind == CoreKind::cube) {
+    return "vector_pair is for the two vector cores. A cube core uses cube_vector";
+  }
+  return {};
+}
+
+void Group::take_in_all_blocks(const CoreRun& asking) {
+  const Index cores = machine_.chip.cores(plan_.unit);
+  if (plan_.blocks > cores) {
+    tally_.log.stop(Kind::deadlock,
+                    fmt::format("all {} blocks must meet here, but {} runs only {} at a time, and "
+                                "the rest start when those end. Launch at most {} blocks",
+                                plan_.blocks, machine_.chip.name, cores, cores),
+                    {{asking.last_call(), "meets every block"}, {plan_.where, "launches them"}});
+  }
+  // If another block asks, the first has ended without asking, and the meeting cannot complete.
+  if (first_block_ != 0) return;
+  for (Index block = std::ssize(members_) / cores_per_block(); block < plan_.blocks; ++block) {
+    add_block(block);
+  }
+}
+
+timing::SignalId Group::arrive_at_barrier(CoreRun& core) {
+  take_in_all_blocks(core);
+  check::CrossFlags::Meeting meeting{
+      check::CrossFlags::kBarrier, plan_.blocks * cores_per_block(), {}};
+  for (const auto& member : members_) meeting.receivers.push_back(member->core.seat().member);
+  return flags_.set(meeting, core.ordering());
+}
+
+timing::SignalId Group::signal(CoreRun& core, const isa::CrossCoreSet& set) {
+  const CoreKind kind = core.seat().core.kind;
+  const std::size_t cube = core.seat().member / 3 * 3;
+  check::CrossFlags::Meeting meeting{set.id, 2, {cube + 1, cube + 2}};
+  if (set.mode == CrossCore::all) {
+    take_in_all_blocks(core);
+    meeting.setters =
+        plan_.blocks * (plan_.unit == Unit::mixed && kind == CoreKind::vector ? 2 : 1);
+    meeting.receivers.clear();
+    for (const auto& member : members_) {
+      const Seat& seat = member->core.seat();
+      if (seat.core.kind == kind) meeting.receivers.push_back(seat.member);
+    }
+  } else if (kind == CoreKind::cube) {
+    meeting.setters = 1;
+  } else if (set.mode == CrossCore::cube_vector) {
+    meeting.receivers = {cube};
+  }
+  return flags_.set(meeting, core.ordering());
+}
+
+void Group::touch_gm(const isa::Footprint& footprint, const check::Ordering& ordering,
+                     check::Hazards& hazards) {
+  gm_hazards_.touch(footprint, ordering, hazards, tally_.log);
+  if (has_turn_) return;
+  if (std::ranges::count(footprint.accesses, isa::Use::add, &isa::Access::use) > 0) {
+    conductor_.wait_for_turn(first_block_);
+    has_turn_ = true;
+  }
+}
+
+void Group::look_up(const check::Where& where) {
+  const Index blocks = std::ssize(members_) / cores_per_block();
+  const Index run_limit = machine_.max_instructions;
+  const Index limit = std::min(run_limit / blocks, limit_per_block(run_limit)) * blocks;
+  if (tally_.issued > limit) {
+    tally_.log.stop(Kind::timeout,
+                    fmt::format("block {} is still running after {} instructions, and may loop for "
+                                "ever. If it does end, raise --max-instructions",
+                                where.block, with_commas(limit)),
+                    {{where, "had got to here"}});
+  }
+  if (next_look_ > 0)
+    conductor_.report_progress(tally_.issued - std::exchange(reported_, tally_.issued));
+  next_look_ = std::min(tally_.issued + kLookEvery, limit + 1);
+}
+
+}  // namespace tiksim::exec

@@ -1,0 +1,88 @@
+// The unit of host work: cores that wait for each other, as fibers on one thread. A group starts as
+// one block. The first block's group takes in all the others if it meets them at a barrier or flag.
+#pragma once
+
+#include <exception>
+#include <memory>
+#include <vector>
+
+#include "check/cross_flags.hpp"
+#include "check/gm_hazards.hpp"
+#include "exec/launch.hpp"
+
+namespace tiksim::exec {
+
+/// What a group asks of the launch around it.
+class Conductor {
+ public:
+  virtual ~Conductor() = default;
+
+  /// Returns once every earlier block has finished, so that atomic adds land in block order.
+  virtual void wait_for_turn(Index block) = 0;
+  /// Called now and then. Throws `check::Stop` if an earlier block has stopped the run.
+  virtual void report_progress(Index instructions) = 0;
+};
+
+struct GroupResult {
+  Index blocks = 0;
+  Index unreported = 0;  ///< Instructions since the last `report_progress`.
+  Tally tally;
+  check::GmFootprint gm;
+  std::vector<timing::BlockProgram> programs;
+  std::exception_ptr failure;
+};
+
+class Group {
+ public:
+  Group(Machine& machine, const LaunchPlan& plan, Index block, Conductor& conductor);
+  Group(const Group&) = delete;
+  Group& operator=(const Group&) = delete;
+  ~Group();
+
+  GroupResult run();
+
+  // For its cores
+
+  Tally& tally() { return tally_; }
+  Index launch_index() const { return plan_.index; }
+  void count_instruction(const check::Where& where) {
+    if (++tally_.issued >= next_look_) look_up(where);
+  }
+  /// Why this launch cannot run a cross-core instruction; empty if it can.
+  std::string_view objection_to(const isa::Instruction& instruction, CoreKind kind) const;
+  void touch_gm(const isa::Footprint& footprint, const check::Ordering& ordering,
+                check::Hazards& hazards);
+
+  timing::SignalId signal(CoreRun& core, const isa::CrossCoreSet& set);
+  timing::SignalId arrive_at_barrier(CoreRun& core);
+  /// Lets the other members run until the core's counter is positive.
+  timing::SignalId await(CoreRun& core, Index id);
+
+ private:
+  struct Member;
+
+  Index cores_per_block() const { return plan_.unit == Unit::mixed ? 3 : 1; }
+  void add_block(Index block);
+  void take_in_all_blocks(const CoreRun& asking);
+  void run_body(CoreRun& core);
+  /// Gives every other member that can go on a turn. Reports a deadlock if none can.
+  void let_others_run();
+  [[noreturn]] void report_deadlock();
+  void look_up(const check::Where& where);
+
+  Machine& machine_;
+  const LaunchPlan& plan_;
+  Index first_block_;
+  Conductor& conductor_;
+
+  Tally tally_;
+  Index next_look_ = 0;
+  Index reported_ = 0;
+  bool has_turn_ = false;
+  check::CrossFlags flags_;
+  check::GmHazards gm_hazards_;
+  std::exception_ptr failure_;
+  std::vector<std::unique_ptr<Member>> members_;
+};
+
+}  // namespace tiksim::exec

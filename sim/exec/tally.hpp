@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "check/finding_log.hpp"
+#include "isa/footprint.hpp"
+
+namespace tiksim::exec {
+
+/// What some blocks add to the report.
+struct Tally {
+  static constexpr std::size_t kMaxPrints = 256;
+
+  struct Print {
+    check::Where where;
+    std::string text;
+  };
+
+  check::FindingLog log;
+  PerOp<Index> instructions;
+  Index issued = 0;  ///< Illegal instructions too.
+  Index macs = 0;
+  PerBuffer<PerBuffer<Index>> bytes;  ///< [from][to]
+  PerBuffer<Index> peak_bytes;
+  std::vector<Print> prints;
+  Index prints_left_out = 0;
+
+  void count(const isa::Footprint& footprint);
+  void print(Print print);
+  void absorb(Tally&& later);
+};
+
+}  // namespace tiksim::exec

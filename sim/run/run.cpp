@@ -1,0 +1,33 @@
+#include "tiksim/run.hpp"
+
+#include <algorithm>
+
+#include "run/kernel_run.hpp"
+
+namespace tiksim {
+
+Result run(const Kernel& kernel, const RunOptions& options) {
+  try {
+    return KernelRun(kernel, options, KernelRun::Mode::run).run();
+  } catch (const std::bad_alloc&) {
+    throw RequestError(
+        "the host has too little memory for this run. Use a smaller shape, or --timing-only");
+  }
+}
+
+KernelDescription describe(const Kernel& kernel, const RunOptions& options) {
+  return KernelRun(kernel, options, KernelRun::Mode::describe).describe();
+}
+
+Kernel find_kernel(std::string_view name) {
+  const std::vector<Kernel>& kernels = registered_kernels();
+  if (const auto found = std::ranges::find(kernels, name, &Kernel::name); found != kernels.end()) {
+    return *found;
+  }
+  std::vector<std::string> names(kernels.size());
+  std::ranges::transform(kernels, names.begin(), &Kernel::name);
+  std::ranges::sort(names);
+  throw RequestError(unknown_name_message("kernel", name, names));
+}
+
+}  // namespace tiksim
