@@ -3,3 +3,7 @@
 tiksim_layer(tiksim_kernels FOLDERS . INCLUDE tiles/include USES tiksim_dsl
   PRIVATE PkgConfig::openblas)
 target_include_directories(tiksim_kernels PRIVATE .)
+
+# The tutorial's steps are users' kernels, which `tiksim run` compiles.
+file(GLOB tutorial CONFIGURE_DEPENDS tutorial/*.cpp)
+set_source_files_properties(${tutorial} PROPERTIES HEADER_FILE_ONLY ON)
