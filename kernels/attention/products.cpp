@@ -1,0 +1,135 @@
+#include "attention/products.hpp"
+
+#include <algorithm>
+
+namespace tiksim::attention {
+namespace {
+
+constexpr DType kHalf = DType::f16;
+constexpr Index kWide = 128;
+constexpr Index kCopies = 2;
+
+}  // namespace
+
+Index CubePlan::l1_bytes(const Dims& dims) const {
+  return tiling.l1_bytes(kHalf) + resident * dims.global_keys() * dims.dim * size_of(kHalf);
+}
+
+Tiling usual_tiling(const Chip& chip, const Dims& dims) {
+  const Index depth = dims.dim <= kWide ? kWide : kWide / 2;
+  return {.m = kBlock,
+          .n = dims.dim,
+          .k = depth,
+          .l1_ka = 2 * depth,
+          .l1_kb = depth,
+          .l1_buffers = 4,
+          .unit_flag = chip.features.unit_flag};
+}
+
+CubePlan plan_with(const Chip& chip, const Dims& dims, const Tiling& tiling, Index other_bytes) {
+  const Index room = chip.usable(Buffer::L1) - tiling.l1_bytes(kHalf) - other_bytes;
+  return {tiling, Resident::copies_within(room, kHalf, dims.global_keys(), dims.dim)};
+}
+
+CubePlan SampledProduct::plan(const Tik& tik, const Dims& dims, Index rows) {
+  // L0C holds as many tiles as it can, so that the cube runs on while the vector unit is busy.
+  const Tiling tiling{.m = rows,
+                      .n = kWide,
+                      .k = kWide,
+                      .l1_ka = kWide,
+                      .l1_kb = kWide,
+                      .l1_buffers = 3,
+                      .accumulators = 32};
+  const Index blocks_bytes = 2 * kCopies * kBlock * dims.dim * size_of(kHalf);
+  const CubePlan plan = plan_with(tik.chip(), dims, tiling, blocks_bytes);
+  require_tiling(tik, kHalf, tiling);
+  require_room(tik, Buffer::L1, plan.l1_bytes(dims) + blocks_bytes, "the queries and keys",
+               "Lower dim");
+  return plan;
+}
+
+SampledProduct::SampledProduct(Core& core, const Dims& dims, const CubePlan& plan, Source at)
+    : core_(core),
+      gemm_(core, kHalf, plan.tiling, at),
+      queries_(core, "queries", kHalf, kBlock, dims.dim, kCopies, at),
+      local_keys_(core, "local_keys", kHalf, kBlock, dims.dim, kCopies, at),
+      global_keys_(core, "global_keys", kHalf, dims.global_keys(), dims.dim, plan.resident, at) {}
+
+void SampledProduct::multiply(const SparseRows& out, const Tokens& queries, const Tokens& keys,
+                              Index head, Index block, Index first_row, Source at) {
+  const Scope frame = core_.frame(at);
+  const Matrix rows =
+      queries_.hold(queries.local(head, block), Side::a).row_block(first_row, out.local.rows());
+  const Matrix local = local_keys_.hold(keys.local(head, block).t(), Side::b);
+  const Matrix global = global_keys_.hold(keys.global(head).t(), Side::b);
+  gemm_.multiply(out.local, rows, local);
+  gemm_.multiply(out.global, rows, global);
+}
+
+WeightedSum::WeightedSum(Core& core, const Dims& dims, const CubePlan& plan, Source at)
+    : core_(core),
+      gemm_(core, kHalf, plan.tiling, at),
+      global_values_(core, "global_values", kHalf, dims.global_keys(), dims.dim, plan.resident,
+                     at) {}
+
+void WeightedSum::multiply(const Tokens& out, const Sparse& weights, const Tokens& values,
+                           Index head, Index block, Source at) {
+  const Scope frame = core_.frame(at);
+  const SparseRows rows = weights.of(head, block);
+  const Matrix global = global_values_.hold(values.global(head), Side::b);
+  gemm_.multiply(out.local(head, block),
+                 {{rows.global, global}, {rows.local, values.local(head, block)}});
+}
+
+// The result is computed transposed, which is how it is stored. A block's global strip gathers from
+// every query and from its own block; the rest of the block only from the latter.
+void launch_sum_over_queries(Tik& tik, const Tokens& out, const Sparse& weights,
+                             const Tokens& queries, Source at) {
+  const Dims& dims = weights.dims;
+  const Index cores = tik.chip().cube_cores;
+  const Index run = std::min({ceil_div(dims.all_blocks(), cores), kWide / kStrip, dims.blocks()});
+  const Index runs = ceil_div(dims.blocks(), run);
+  const Tiling tiling{
+      .m = dims.dim, .n = kWide, .k = kBlock, .l1_ka = kBlock, .l1_kb = kBlock, .l1_buffers = 6};
+  require_tiling(tik, kHalf, tiling);
+
+  const auto sum_run = [&](BlockGemm& gemm, Index head, Extent blocks) {
+    const Index strip = kStrip * dims.strip(head);
+    const auto transposed = [&](Index block) { return queries.local(head, block).t(); };
+    const auto global_part = [&](const Matrix& all) {
+      return all.col_block(kStrip * blocks.begin, kStrip * blocks.size);
+    };
+    std::vector<Term> terms;
+    for (Index block = 0; block < dims.blocks(); ++block)
+      terms.push_back({transposed(block), global_part(weights.of(head, block).global)});
+    for (Index block = blocks.begin; block < blocks.end(); ++block) {
+      terms.push_back({transposed(block), weights.of(head, block).local.col_block(strip, kStrip),
+                       kStrip * (block - blocks.begin)});
+    }
+    gemm.multiply(global_part(out.global(head).t()), terms);
+
+    for (Index block = blocks.begin; block < blocks.end(); ++block) {
+      for (const auto [first, count] : {Extent{0, strip}, Extent{strip + kStrip, kBlock}}) {
+        gemm.multiply(out.local(head, block).t().col_block(first, count), transposed(block),
+                      weights.of(head, block).local.col_block(first, count));
+      }
+    }
+  };
+  const auto body = [&](Core& core) {
+    const Scope frame = core.frame(at);
+    BlockGemm gemm(core, kHalf, tiling);
+    const Extent own = block_share(core, dims.all_heads() * runs);
+    for (Index job = own.begin; job < own.end(); ++job)
+      sum_run(gemm, job / runs, share(dims.blocks(), job % runs, runs));
+  };
+  tik.launch(Unit::cube, std::min(cores, dims.all_heads() * runs), body, at);
+}
+
+void for_each_own_block(const Core& core, const Dims& dims,
+                        const std::function<void(Index, Index)>& visit) {
+  const Extent own = block_share(core, dims.all_blocks());
+  for (Index job = own.begin; job < own.end(); ++job)
+    visit(job / dims.blocks(), job % dims.blocks());
+}
+
+}  // namespace tiksim::attention
