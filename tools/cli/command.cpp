@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
-#include <charconv>
 #include <cmath>
 #include <cstring>
 
@@ -42,14 +41,6 @@ void require_operands(const Command& command, const std::vector<std::string>& gi
   }
 }
 
-template <class T>
-std::optional<T> whole_number(const std::string& text) {
-  T value{};
-  const char* end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, value);
-  return result.ec == std::errc{} && result.ptr == end ? std::optional(value) : std::nullopt;
-}
-
 }  // namespace
 
 std::vector<std::string> Arguments::all(const std::string& option) const {
@@ -62,7 +53,7 @@ std::optional<std::string> Arguments::text(const std::string& option) const {
 
 std::optional<Index> Arguments::integer(const std::string& option, Index min, Index max) const {
   if (!has(option)) return std::nullopt;
-  const auto value = whole_number<Index>(*text(option));
+  const auto value = parse_number<Index>(*text(option));
   if (value && *value >= min && *value <= max) return value;
   throw RequestError(fmt::format("--{} takes an integer from {} to {}, not '{}'", option, min,
                                  with_commas(max), *text(option)));
@@ -70,7 +61,7 @@ std::optional<Index> Arguments::integer(const std::string& option, Index min, In
 
 std::optional<double> Arguments::number(const std::string& option) const {
   if (!has(option)) return std::nullopt;
-  const auto value = whole_number<double>(*text(option));
+  const auto value = parse_number<double>(*text(option));
   if (value && *value >= 0 && std::isfinite(*value)) return value;
   throw RequestError(
       fmt::format("--{} takes a number of at least 0, not '{}'", option, *text(option)));

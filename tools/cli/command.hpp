@@ -55,6 +55,10 @@ void print(const std::string& text);
 
 Command describe_command();
 Command list_command();
+Command merge_command();
 Command run_command();
+Command sweep_command();
+Command test_command();
+Command tune_command();
 
 }  // namespace tiksim::cli

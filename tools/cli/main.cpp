@@ -13,9 +13,8 @@ namespace {
 
 std::vector<Command> commands() {
   return {
-      list_command(),
-      describe_command(),
-      run_command(),
+      list_command(),  describe_command(), run_command(),  test_command(),
+      sweep_command(), merge_command(),    tune_command(),
   };
 }
 

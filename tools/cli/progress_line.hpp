@@ -3,6 +3,8 @@
 #include <chrono>
 #include <string>
 
+#include "tiksim/memory/index.hpp"
+
 namespace tiksim::cli {
 
 /// A bar on standard error, if that is a terminal and the work lasts. It leaves no trace.
@@ -13,7 +15,8 @@ class ProgressLine {
   ProgressLine& operator=(const ProgressLine&) = delete;
   ~ProgressLine() { clear(); }
 
-  void show(double fraction, const std::string& label);
+  /// Draws "3 of 40 blocks", then `remark`.
+  void show(Index done, Index total, std::string_view noun, const std::string& remark = {});
   void clear();
 
  private:

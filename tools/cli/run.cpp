@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include "progress_line.hpp"
 #include "scenario_options.hpp"
 #include "tiksim/report_format.hpp"
@@ -7,17 +5,6 @@
 
 namespace tiksim::cli {
 namespace {
-
-void show_progress(ProgressLine& line, const Progress& progress) {
-  if (progress.blocks == 0) {
-    line.show(0, "preparing");
-    return;
-  }
-  line.show(static_cast<double>(progress.blocks_done) / static_cast<double>(progress.blocks),
-            fmt::format("{} of {}, {}", with_commas(progress.blocks_done),
-                        counted(progress.blocks, "block"),
-                        counted(progress.instructions, "instruction")));
-}
 
 Exit run_target(const Arguments& arguments) {
   if (arguments.has("in-process") && arguments.has("timeout")) {
@@ -29,7 +16,10 @@ Exit run_target(const Arguments& arguments) {
       .explain = arguments.text("explain").value_or(""),
       .out = arguments.text("out").value_or(""),
       .in_process = arguments.has("in-process"),
-      .on_progress = [&](const Progress& progress) { show_progress(line, progress); }};
+      .on_progress = [&](const Progress& progress) {
+        line.show(progress.blocks_done, progress.blocks, "block",
+                  counted(progress.instructions, "instruction"));
+      }};
   const Report report = run_scenario(scenario_of(arguments), settings);
   line.clear();
   print(arguments.has("json") ? to_json(report) : to_text(report, Palette::of(stdout)));

@@ -58,6 +58,23 @@ Scenario scenario_of(const Arguments& arguments) {
   return scenario;
 }
 
+Sweep sweep_of(const Arguments& arguments) {
+  Arguments others = arguments;
+  for (const char* option : {"chip", "param", "set"}) others.options.erase(option);
+  Sweep sweep{scenario_of(others)};
+  if (const auto chips = arguments.text("chip"))
+    sweep.vary({Axis::Of::chip, "chip", parse_values(*chips)});
+  for (const auto& [name, values] : arguments.assignments("param")) {
+    sweep.vary({Axis::Of::parameter, name, parse_values(values)});
+  }
+  for (const auto& [key, values] : arguments.assignments("set")) {
+    sweep.vary({Axis::Of::figure, key, parse_values(values)});
+  }
+  return sweep;
+}
+
+Option workers_option() { return {"jobs,j", "N", "worker processes (default: one for each core)"}; }
+
 int worker_count(const Arguments& arguments) {
   cpu_set_t allowed{};  // A batch scheduler may grant only some of the machine's cores.
   sched_getaffinity(0, sizeof(allowed), &allowed);

@@ -3,6 +3,7 @@
 
 #include "command.hpp"
 #include "tiksim/scenario.hpp"
+#include "tiksim/sweep.hpp"
 
 namespace tiksim::cli {
 
@@ -15,7 +16,11 @@ std::vector<Option> scenario_options(const std::vector<Option>& others);
 /// The first operand's scenario, with the options given laid over it.
 Scenario scenario_of(const Arguments& arguments);
 
-/// The value of -j for commands that start processes: by default, one for each core.
+/// The same, but that --chip, -p and --set give lists, which become the axes.
+Sweep sweep_of(const Arguments& arguments);
+
+/// -j, for commands that start processes.
+Option workers_option();
 int worker_count(const Arguments& arguments);
 
 inline constexpr Index kMaxJobs = 512;

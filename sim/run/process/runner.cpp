@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "run/process/child.hpp"
 #include "run/report/json.hpp"
 #include "tiksim/catalogue.hpp"
@@ -23,6 +25,15 @@ fs::path compiled(const std::string& kernel) {
   return file ? compile_kernel(file->source) : fs::path();
 }
 
+void add_checksums(Result& result) {
+  for (const auto& [name, array] : result.outputs) {
+    if (std::ranges::count(result.report.comparisons, name, &Comparison::tensor) > 0) continue;
+    const auto bytes = array.bytes();
+    result.report.checksums[name] =
+        fingerprint({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  }
+}
+
 /// A scenario whose kernel is compiled and whose chip is loaded. None of the kernel's code has run.
 struct Request {
   Scenario scenario;
@@ -39,6 +50,7 @@ struct Request {
     RunOptions watched = options;
     watched.on_progress = on_progress;
     Result result = run(kernel(), watched);
+    if (scenario.verify) add_checksums(result);
     if (!staging.empty()) save_outputs(staging, result.outputs);
     return std::move(result.report);
   }
@@ -142,15 +154,24 @@ void Workers::precompile(const std::set<std::string>& kernels) const {
   run_children(std::ssize(names), count_, task, [](Index, const Ending&) {});
 }
 
+const fs::path& Workers::shared_object_of(const std::string& kernel) {
+  if (!shared_objects_.contains(kernel)) shared_objects_.emplace(kernel, compiled(kernel));
+  return shared_objects_.at(kernel);
+}
+
+std::optional<std::string> Workers::refusal_of(const Scenario& scenario) {
+  const Request request{scenario, options_of(scenario), shared_object_of(scenario.kernel)};
+  const Ending ending = run_child(request.describe_task());
+  return ending.how == Ending::How::refused ? std::optional(ending.text) : std::nullopt;
+}
+
 void Workers::run(Index count, const std::function<Scenario(Index)>& scenario,
                   const std::function<void(Index, Outcome)>& on_done) {
   std::map<Index, Request> running;
   const auto start = [&](Index i) -> std::optional<Task> {
     const Scenario next = scenario(i);
     try {
-      if (!shared_objects_.contains(next.kernel))
-        shared_objects_[next.kernel] = compiled(next.kernel);
-      const Request request{next, options_of(next), shared_objects_[next.kernel]};
+      const Request request{next, options_of(next), shared_object_of(next.kernel)};
       return running.emplace(i, request).first->second.run_task({});
     } catch (const RequestError& error) {
       on_done(i, {std::nullopt, error.what()});
@@ -159,8 +180,13 @@ void Workers::run(Index count, const std::function<Scenario(Index)>& scenario,
   };
   run_children(count, count_, start, [&](Index i, const Ending& ending) {
     const Request request = std::move(running.extract(i).mapped());
-    on_done(i, ending.how == Ending::How::refused ? Outcome{std::nullopt, ending.text}
-                                                  : Outcome{report_of(request, ending), ""});
+    if (ending.how == Ending::How::refused) {
+      on_done(i, {std::nullopt, ending.text});
+    } else if (ending.how == Ending::How::faulted) {
+      on_done(i, {std::nullopt, "internal error: " + ending.text, true});
+    } else {
+      on_done(i, {report_of(request, ending), ""});
+    }
   });
 }
 

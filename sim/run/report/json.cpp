@@ -303,6 +303,7 @@ void map(Node node, Report& report) {
   node("findings", report.findings);
   node("suppressed", report.suppressed);
   node("comparisons", report.comparisons);
+  node("checksums", report.checksums);
   map_timing(node, report.timing);
   node("cores_available", report.cores_available);
   node("launches", report.launches);
@@ -350,11 +351,13 @@ T read_document(std::string_view text) {
 
 }  // namespace
 
-Json json_of(const ParamValue& value) {
-  Json json;
-  ParamValue copy = value;
-  map(Node{json, false}, copy);
-  return json;
+Json json_of(const std::vector<std::string>& names, const std::vector<std::string>& values) {
+  Json object = Json::object();
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const Json typed = values[i].starts_with('[') ? Json() : Json::parse(values[i], nullptr, false);
+    object[names[i]] = typed.is_number() || typed.is_boolean() ? typed : Json(values[i]);
+  }
+  return object;
 }
 
 Json json_of(const Report& report) { return written_document(report); }

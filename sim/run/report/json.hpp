@@ -10,7 +10,9 @@ namespace tiksim {
 
 using Json = nlohmann::ordered_json;
 
-Json json_of(const ParamValue& value);
+/// An object. What was typed as a number or a truth value becomes one.
+Json json_of(const std::vector<std::string>& names, const std::vector<std::string>& values);
+
 Json json_of(const Report& report);
 
 /// With each parameter's default, help and candidates, which a report leaves out.

@@ -79,6 +79,8 @@ struct Report {
 
   std::optional<bool> verified;  ///< Empty where nothing was compared.
   std::vector<Comparison> comparisons;
+  /// Of the outputs that nothing was compared with. Only runs of scenarios that verify have them.
+  std::map<std::string, std::string> checksums;
   std::vector<Finding> findings;
   std::map<Kind, Index> suppressed;  ///< Every suppressed kind, with how often it occurred.
 

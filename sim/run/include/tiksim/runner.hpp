@@ -37,6 +37,7 @@ KernelDescription describe_scenario(const Scenario& scenario);
 struct Outcome {
   std::optional<Report> report;  ///< Empty where the request was refused.
   std::string refusal;
+  bool own_fault = false;  ///< It was not the request that was wrong, but tiksim.
 };
 
 /// Runs many scenarios, each in a process of its own.
@@ -51,7 +52,13 @@ class Workers {
   void run(Index count, const std::function<Scenario(Index)>& scenario,
            const std::function<void(Index, Outcome)>& on_done);
 
+  /// Why the scenario would be refused, if it would. It launches nothing, so it is quick.
+  std::optional<std::string> refusal_of(const Scenario& scenario);
+
  private:
+  /// Compiles each kernel file once.
+  const std::filesystem::path& shared_object_of(const std::string& kernel);
+
   int count_;
   std::map<std::string, std::filesystem::path> shared_objects_;
 };

@@ -1,7 +1,9 @@
 // Pieces of terminal output.
 #pragma once
 
+#include <charconv>
 #include <cstdio>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -44,6 +46,14 @@ std::string indented(std::string_view text, std::string_view indent);
 std::vector<std::string> split(std::string_view text, char separator);
 
 std::string lower_case(std::string_view text);
+
+/// Empty unless all of `text` is one number that T can hold.
+template <class T>
+std::optional<T> parse_number(std::string_view text) {
+  T value{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  return error == std::errc{} && end == text.end() ? std::optional(value) : std::nullopt;
+}
 
 /// "1 point", "1,200 points"
 std::string counted(Index count, std::string_view noun);

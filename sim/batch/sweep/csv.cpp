@@ -1,0 +1,169 @@
+#include "batch/sweep/csv.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+namespace tiksim {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+/// These follow the axes.
+constexpr std::array<std::string_view, 14> kColumns{
+    "status", "verified", "cycles", "time_us", "limiting_pipe", "gm_bytes", "elements",
+    "reason", "command",  "kernel", "point",   "points",        "sweep",    "format_version"};
+
+/// Marks an axis that has the name of one of kColumns.
+constexpr std::string_view kAxisMark = "p:";
+
+/// A spreadsheet would run it as a formula, or take its first character for the guard against that.
+bool needs_guard(std::string_view cell) {
+  return cell.find_first_of("=+-@\t'") == 0 && !parse_number<double>(cell);
+}
+
+std::string line_of(Cells cells) {
+  for (std::string& cell : cells) {
+    std::ranges::replace_if(
+        cell, [](char letter) { return letter == '\n' || letter == '\r'; }, ' ');
+    if (needs_guard(cell)) cell.insert(0, "'");
+    if (cell.find_first_of(",\"") != std::string::npos) {
+      cell = fmt::format("\"{}\"", fmt::join(split(cell, '"'), "\"\""));
+    }
+  }
+  return fmt::format("{}\n", fmt::join(cells, ","));
+}
+
+Cells cells_of(std::string_view line) {
+  Cells cells(1);
+  bool quoted = false;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    if (quoted && line.substr(at, 2) == "\"\"") {
+      cells.back() += line[++at];
+    } else if (line[at] == '"') {
+      quoted = !quoted;
+    } else if (line[at] == ',' && !quoted) {
+      cells.emplace_back();
+    } else if (line[at] != '\r') {
+      cells.back() += line[at];
+    }
+  }
+  for (std::string& cell : cells) {
+    if (cell.starts_with('\'')) cell.erase(0, 1);
+  }
+  return cells;
+}
+
+Cells axes_in(Cells header) {
+  const auto axes = std::ssize(header) - std::ssize(kColumns);
+  if (axes < 0 || !std::equal(kColumns.begin(), kColumns.end(), header.begin() + axes)) {
+    throw RequestError(fmt::format("this is not the header of a sweep, which ends with {}",
+                                   fmt::join(kColumns, ",")));
+  }
+  header.resize(axes);
+  for (std::string& name : header) {
+    if (name.starts_with(kAxisMark)) name.erase(0, kAxisMark.size());
+  }
+  return header;
+}
+
+SweepRow::Status parse_status(const std::string& name) {
+  Cells names;
+  for (int i = 0; i <= static_cast<int>(SweepRow::Status::fault); ++i) {
+    names.emplace_back(name_of(static_cast<SweepRow::Status>(i)));
+    if (names.back() == name) return static_cast<SweepRow::Status>(i);
+  }
+  throw RequestError(unknown_name_message("status", name, names));
+}
+
+void read_row(const Cells& cells, SweepTable& table) {
+  const std::size_t axes = table.axes.size();
+  if (cells.size() != axes + kColumns.size()) {
+    throw RequestError(fmt::format("this line has {} cells, and the header {}", cells.size(),
+                                   axes + kColumns.size()));
+  }
+  const auto text = [&](std::string_view column) -> const std::string& {
+    return cells[axes + (std::ranges::find(kColumns, column) - kColumns.begin())];
+  };
+  const auto number = [&]<class T>(std::string_view column, T) {
+    const auto value = text(column).empty() ? T{} : parse_number<T>(text(column));
+    if (value >= 0 && *value < 0x1p63) return *value;
+    throw RequestError(
+        fmt::format("{} is '{}', which is not a plain number", column, text(column)));
+  };
+  if (number("format_version", Index{}) != kSweepVersion) {
+    throw RequestError(fmt::format("format_version is '{}', and this tiksim reads {}",
+                                   text("format_version"), kSweepVersion));
+  }
+  if (table.rows.empty()) {
+    table.id = text("sweep");
+    table.kernel = text("kernel");
+    table.points = number("points", Index{});
+  }
+  const std::string verified = lower_case(text("verified"));
+  const SweepRow& row = table.rows.emplace_back(
+      SweepRow{.point = number("point", Index{}),
+               .values = {cells.begin(), cells.begin() + std::ssize(table.axes)},
+               .status = parse_status(text("status")),
+               .verified = verified.empty() ? std::nullopt : std::optional(verified == "true"),
+               .cycles = number("cycles", Index{}),
+               .time_us = number("time_us", 0.0),
+               .limiting_pipe = text("limiting_pipe"),
+               .gm_bytes = number("gm_bytes", Index{}),
+               .elements = number("elements", Index{}),
+               .reason = text("reason"),
+               .command = text("command")});
+  if (text("sweep") != table.id || row.point >= table.points || table.points > kMaxSweepPoints) {
+    throw RequestError("this line is not of the same sweep as the first");
+  }
+}
+
+}  // namespace
+
+std::string csv_header(const SweepTable& table) {
+  Cells cells = table.axes;
+  for (std::string& name : cells) {
+    if (std::ranges::find(kColumns, name) != kColumns.end()) name.insert(0, kAxisMark);
+  }
+  cells.insert(cells.end(), kColumns.begin(), kColumns.end());
+  return line_of(cells);
+}
+
+std::string csv_line(const SweepTable& table, const SweepRow& row) {
+  const auto if_timed = [&](auto figure) { return row.cycles > 0 ? fmt::to_string(figure) : ""; };
+  Cells cells = row.values;
+  cells.insert(cells.end(),
+               {std::string(name_of(row.status)), row.verified ? fmt::to_string(*row.verified) : "",
+                if_timed(row.cycles), if_timed(row.time_us), row.limiting_pipe,
+                if_timed(row.gm_bytes), fmt::to_string(row.elements), row.reason, row.command,
+                table.kernel, fmt::to_string(row.point), fmt::to_string(table.points), table.id,
+                fmt::to_string(kSweepVersion)});
+  return line_of(cells);
+}
+
+std::string to_csv(const SweepTable& table) {
+  std::string text = csv_header(table);
+  for (const SweepRow& row : table.rows) text += csv_line(table, row);
+  return text;
+}
+
+SweepTable parse_sweep_csv(std::string_view text) {
+  SweepTable table;
+  const std::vector<std::string> lines = split(text, '\n');
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    try {
+      const Cells cells = cells_of(lines[i]);
+      if (i == 0) {
+        table.axes = axes_in(cells);
+      } else if (!std::ranges::all_of(cells, &std::string::empty)) {
+        read_row(cells, table);
+      }
+    } catch (const RequestError& error) {
+      throw RequestError(fmt::format("{}: {}", i + 1, error.what()));
+    }
+  }
+  return table;
+}
+
+}  // namespace tiksim

@@ -1,0 +1,191 @@
+#include "tiksim/sweep.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "batch/model_fingerprint.hpp"
+#include "batch/sweep/csv.hpp"
+#include "run/process/installation.hpp"
+#include "tiksim/files.hpp"
+#include "tiksim/kernel_file.hpp"
+#include "tiksim/report_format.hpp"
+#include "tiksim/runner.hpp"
+
+namespace tiksim {
+namespace fs = std::filesystem;
+namespace {
+
+using Status = SweepRow::Status;
+
+constexpr std::size_t kMaxReasonLength = 1000;
+
+Shape extents_of(const Sweep& sweep) {
+  Shape extents;
+  for (const Axis& axis : sweep.axes) extents.push_back(std::ssize(axis.values));
+  return extents;
+}
+
+std::vector<std::string> values_at(const Sweep& sweep, Index point) {
+  const Shape position = unravel(point, extents_of(sweep));
+  std::vector<std::string> values;
+  values.reserve(position.size());
+  for (std::size_t i = 0; i < position.size(); ++i)
+    values.push_back(sweep.axes[i].values[position[i]]);
+  return values;
+}
+
+Scenario scenario_at(const Sweep& sweep, Index point) {
+  Scenario scenario = sweep.base;
+  const std::vector<std::string> values = values_at(sweep, point);
+  for (std::size_t i = 0; i < values.size(); ++i) sweep.axes[i].apply(values[i], scenario);
+  return scenario;
+}
+
+/// The same on every machine that runs the same sweep. Throws for a chip that does not load.
+std::string id_of(const Sweep& sweep) {
+  std::string text = to_command(sweep.base);
+  std::vector<std::string> chips{sweep.base.chip};
+  for (const Axis& axis : sweep.axes) {
+    text += fmt::format("\n{}={}", axis.name, fmt::join(axis.values, "\t"));
+    if (axis.of == Axis::Of::chip) chips = axis.values;
+  }
+  for (const std::string& chip : chips)
+    text += model_fingerprint(load_chip(chip, sweep.base.overrides));
+  if (const auto file = parse_kernel_file(sweep.base.kernel)) {
+    text += read_text(file->source, kMaxSweepFileBytes);
+  }
+  return 's' + fingerprint(text);  // The letter keeps a spreadsheet from reading a number.
+}
+
+/// The rows so far. Its name changes with all that they depend on, so stale ones are never used.
+class Journal {
+ public:
+  Journal(const Sweep& sweep, Shard shard, SweepTable& table) {
+    std::string key = fmt::format("{} {}/{}", table.id, shard.index % shard.count, shard.count);
+    const auto add_file = [&](const fs::path& file) {
+      open_file(file);
+      key += fmt::format(" {} {}", fs::canonical(file).string(),
+                         fs::last_write_time(file).time_since_epoch().count());
+    };
+    add_file(library_file());
+    for (const auto& entry : sweep.base.inputs) add_file(entry.second);
+    for (const auto& entry : sweep.base.expect) add_file(entry.second);
+    if (const auto file = parse_kernel_file(sweep.base.kernel)) key += compile_kernel(file->source);
+    file_ = cache_folder() / "sweeps" / (fingerprint(key) + ".csv");
+
+    table.rows = rows_kept();
+    write_file(file_, {to_csv(table)});
+    out_.open(file_, std::ios::app);
+  }
+
+  void append(const std::string& line) {
+    if (!(out_ << line << std::flush)) {
+      throw RequestError(fmt::format("cannot write '{}': {}. The same command resumes the sweep",
+                                     file_.string(), std::strerror(errno)));
+    }
+  }
+
+  void discard() { fs::remove(file_); }
+
+ private:
+  std::vector<SweepRow> rows_kept() const {
+    try {
+      const std::string text = read_text(file_, kMaxSweepFileBytes);
+      std::vector<SweepRow> rows =
+          parse_sweep_csv(text.substr(0, text.rfind('\n'))).rows;  // The last may be cut.
+      std::set<Index> seen;  // Two equal sweeps may have run at once.
+      std::erase_if(rows, [&](const SweepRow& row) { return !seen.insert(row.point).second; });
+      return rows;
+    } catch (const RequestError&) {
+      return {};
+    }
+  }
+
+  fs::path file_;
+  std::ofstream out_;
+};
+
+Status status_of(const Outcome& outcome) {
+  if (!outcome.report) return outcome.own_fault ? Status::fault : Status::refused;
+  if (outcome.report->passed()) return Status::ok;
+  const auto& findings = outcome.report->findings;
+  const auto first = std::ranges::find(findings, Severity::error, &Finding::severity);
+  if (first == findings.end()) return Status::wrong;
+  switch (first->kind) {
+    case Kind::capacity:
+      return Status::no_fit;
+    case Kind::crash:
+      return Status::crash;
+    case Kind::timeout:
+      return Status::timeout;
+    default:
+      return Status::wrong;
+  }
+}
+
+SweepRow row_of(const Sweep& sweep, Index point, const Outcome& outcome) {
+  SweepRow row{.point = point,
+               .values = values_at(sweep, point),
+               .status = status_of(outcome),
+               .reason = outcome.report ? failure_of(*outcome.report) : outcome.refusal,
+               .command = to_command(scenario_at(sweep, point))};
+  row.reason.resize(std::min({row.reason.size(), row.reason.find('\n'), kMaxReasonLength}));
+  if (!outcome.report) return row;
+
+  const Report& report = *outcome.report;
+  row.verified = report.verified;
+  for (const TensorDescription& tensor : report.kernel.tensors) {
+    if (tensor.role != TensorRole::workspace) row.elements += element_count(tensor.shape);
+  }
+  if (row.status != Status::ok || !report.timing || report.timing->cycles == 0) return row;
+  row.cycles = report.timing->cycles;
+  row.time_us = report.timing->time_us;
+  row.limiting_pipe = name_of(report.timing->limiting_pipe);
+  for (const auto& [path, bytes] : report.bytes) {
+    if (path.from == Buffer::GM || path.to == Buffer::GM) row.gm_bytes += bytes;
+  }
+  return row;
+}
+
+}  // namespace
+
+SweepTable run_sweep(const Sweep& sweep, const SweepSettings& settings) {
+  const Index points = element_count(extents_of(sweep));
+  if (points > kMaxSweepPoints) {
+    throw RequestError(fmt::format("a sweep of {} points is past the limit of {}",
+                                   fmt::join(extents_of(sweep), " x "),
+                                   with_commas(kMaxSweepPoints)));
+  }
+  if (!parse_kernel_file(sweep.base.kernel)) find_kernel(sweep.base.kernel);
+  SweepTable table{id_of(sweep), sweep.base.kernel, points, {}, {}};
+  for (const Axis& axis : sweep.axes) table.axes.push_back(axis.name);
+
+  const Shard shard = settings.shard;
+  Journal journal(sweep, shard, table);
+  if (!table.rows.empty() && settings.on_resume) settings.on_resume(std::ssize(table.rows));
+  std::set<Index> done;
+  for (const SweepRow& row : table.rows) done.insert(row.point);
+  std::vector<Index> pending;
+  for (Index point = 0; point < points; ++point) {
+    const bool ours = (point + 1) % shard.count == shard.index % shard.count;
+    if (ours && !done.contains(point)) pending.push_back(point);
+  }
+
+  const Index total = std::ssize(done) + std::ssize(pending);
+  Workers(settings.workers)
+      .run(
+          std::ssize(pending), [&](Index i) { return scenario_at(sweep, pending[i]); },
+          [&](Index i, const Outcome& outcome) {
+            table.rows.push_back(row_of(sweep, pending[i], outcome));
+            journal.append(csv_line(table, table.rows.back()));
+            if (settings.on_progress) settings.on_progress(std::ssize(table.rows), total);
+          });
+  table.sort();
+  if (settings.on_finish) settings.on_finish(table);
+  journal.discard();
+  return table;
+}
+
+}  // namespace tiksim

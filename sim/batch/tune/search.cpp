@@ -1,0 +1,131 @@
+#include "batch/tune/search.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <random>
+#include <set>
+
+namespace tiksim {
+namespace {
+
+constexpr std::size_t kBatch = 3;            ///< Points measured side by side.
+constexpr std::size_t kScattered = 12;       ///< Points measured before the model is asked.
+constexpr std::size_t kAlwaysMeasured = 24;  ///< With fewer, the model may not rule a point out.
+constexpr std::size_t kLeaders = 4;
+constexpr Index kPoolSize = 3000;
+constexpr std::size_t kMaxTried = 20000;
+constexpr double kOptimism = 3;  ///< Deviations by which a point may beat its prediction.
+
+class Search {
+ public:
+  explicit Search(const SearchProblem& problem) : problem_(problem), model_(problem.dimensions) {
+    for (const Dimension& dimension : problem.dimensions) extents_.push_back(dimension.size);
+  }
+
+  void run() {
+    measure_first(1, {problem_.start});
+    while (remaining() > 0 && tried_.size() < kMaxTried) {
+      const bool scatter = points_.size() < kScattered;
+      const std::vector<Point> ranked = scatter ? scattered() : promising();
+      if (ranked.empty()) return;
+      measure_first(scatter ? kScattered - points_.size() : kBatch, ranked);
+    }
+  }
+
+ private:
+  Index remaining() const { return problem_.budget - std::ssize(points_); }
+
+  Index below(Index bound) { return static_cast<Index>(random_() % bound); }
+
+  /// Measures the first `count` that fit.
+  void measure_first(std::size_t count, const std::vector<Point>& ranked) {
+    std::vector<Point> batch;
+    for (const Point& point : ranked) {
+      if (batch.size() == count || std::ssize(batch) == remaining()) break;
+      if (tried_.insert(point).second && problem_.fits(point)) batch.push_back(point);
+    }
+    const auto costs = problem_.measure(batch);
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      if (!costs[i]) continue;
+      points_.push_back(batch[i]);
+      costs_.push_back(*costs[i]);
+    }
+  }
+
+  /// All untried points of a small grid, or a sample of a large one, in random order.
+  std::vector<Point> scattered() {
+    const Index total = element_count(extents_);
+    std::vector<Point> pool;
+    for (Index i = 0; i < std::min(total, kPoolSize); ++i) {
+      Point point = unravel(i, extents_);
+      for (std::size_t axis = 0; total > kPoolSize && axis < point.size(); ++axis) {
+        point[axis] = below(extents_[axis]);
+      }
+      if (tried_.contains(point)) continue;
+      pool.push_back(std::move(point));
+      std::swap(pool.back(), pool[below(std::ssize(pool))]);
+    }
+    return pool;
+  }
+
+  /// `scattered`, and points that differ from one of the best in a few dimensions.
+  std::set<Point> candidates() {
+    std::vector<std::pair<double, Point>> leaders;
+    leaders.reserve(points_.size());
+    for (std::size_t i = 0; i < points_.size(); ++i) leaders.emplace_back(costs_[i], points_[i]);
+    std::ranges::sort(leaders);
+
+    const std::vector<Point> sample = scattered();
+    std::set<Point> pool(sample.begin(), sample.end());
+    for (Index i = 0; i < kPoolSize; ++i) {
+      Point point = leaders[i % kLeaders].second;
+      for (Index changes = 1 + below(3); changes > 0; --changes) {
+        const Index axis = below(std::ssize(extents_));
+        point[axis] = below(extents_[axis]);
+      }
+      if (!tried_.contains(point)) pool.insert(std::move(point));
+    }
+    return pool;
+  }
+
+  /// By expected improvement, without those that cannot win even on the most hopeful reading.
+  std::vector<Point> promising() {
+    // The model learns speeds, not times: how bad the worst points are matters little.
+    const double least = std::ranges::min(costs_);
+    std::vector<double> losses;
+    losses.reserve(costs_.size());
+    for (const double cost : costs_) losses.push_back(1 - least / cost);
+    model_.fit(points_, losses);
+
+    std::vector<std::pair<double, Point>> scored;
+    for (const Point& point : candidates()) {
+      const auto [mean, deviation] = model_.predict(point);
+      if (points_.size() >= kAlwaysMeasured && mean - kOptimism * deviation > 0) continue;
+      const double z = -mean / std::max(deviation, 1e-9);
+      const double density = std::exp(-z * z / 2) / std::sqrt(2 * std::numbers::pi);
+      const double improvement =
+          deviation * (z * std::erfc(-z / std::numbers::sqrt2) / 2 + density);
+      scored.emplace_back(-improvement, point);
+    }
+    std::ranges::sort(scored);
+    std::vector<Point> ranked;
+    ranked.reserve(scored.size());
+    for (auto& entry : scored) ranked.push_back(std::move(entry.second));
+    return ranked;
+  }
+
+  const SearchProblem& problem_;
+  Surrogate model_;
+  Shape extents_;
+  std::mt19937_64 random_;
+  std::set<Point> tried_;
+  std::vector<Point> points_;
+  std::vector<double> costs_;
+};
+
+}  // namespace
+
+void search(const SearchProblem& problem) { Search(problem).run(); }
+
+}  // namespace tiksim
