@@ -15,9 +15,7 @@ constexpr Index kMaxCopies = 4096;
 
 }  // namespace
 
-void detail::release(exec::CoreRun& core, const Operand& tensor) noexcept {
-  core.allocations().release(tensor);
-}
+void detail::release(exec::CoreRun& core, const Operand& tensor) noexcept { core.release(tensor); }
 
 void detail::refuse_skipped_value(Source read_at) {
   throw RequestError(fmt::format(

@@ -125,9 +125,8 @@ void CoreRun::perform(const isa::Instruction& instruction, const isa::Footprint&
                       check::Step step) {
   ordering_.start(step);
   const check::Where& where = ordering_[step].where;
-  for (Observer* observer : machine_.observers) {
-    observer->executing({instruction, footprint, where, group_.launch_index(), step, memory_});
-  }
+  const Execution execution{instruction, footprint, where, group_.launch_index(), step, memory_};
+  for (Observer* observer : machine_.observers) observer->executing(execution);
 
   if (!footprint.accesses.empty()) {
     work(instruction, footprint, where);
@@ -149,6 +148,7 @@ void CoreRun::perform(const isa::Instruction& instruction, const isa::Footprint&
     program_.add_await(step, group_.await(*this, check::CrossFlags::kBarrier));
   }
   ordering_.finish();
+  for (Observer* observer : machine_.observers) observer->executed(execution);
 }
 
 void CoreRun::work(const isa::Instruction& instruction, const isa::Footprint& footprint,
@@ -218,6 +218,7 @@ Operand CoreRun::allocate(const TensorRequest& request, Source at) {
   Index& peak = tally_.peak_bytes[request.buffer];
   peak = std::max(peak, allocations_.peak(request.buffer));
   memory_.cover(tensor);
+  for (Observer* observer : machine_.observers) observer->allocated(residence_of(tensor));
 
   // A held instruction may still have to read what these bytes held before.
   const Span bytes{tensor.base, tensor.tensor->bytes};
@@ -233,6 +234,16 @@ Operand CoreRun::allocate(const TensorRequest& request, Source at) {
         machine_.origins.begin(check::Origin::Cause::never_written, *tensor.tensor, where));
   }
   return tensor;
+}
+
+void CoreRun::release(const Operand& tensor) noexcept {
+  if (!allocations_.is_live(tensor)) return;
+  for (Observer* observer : machine_.observers) observer->released(residence_of(tensor));
+  allocations_.release(tensor);
+}
+
+Residence CoreRun::residence_of(const Operand& tensor) const {
+  return {tensor, group_.launch_index(), seat_.block, seat_.core, ordering_.issued()};
 }
 
 Operand CoreRun::compare_mask(Source at) {

@@ -58,6 +58,7 @@ class CoreRun {
   void excuse(const Operand& tensor);
 
   Operand allocate(const TensorRequest& request, Source at);
+  void release(const Operand& tensor) noexcept;
   Operand compare_mask(Source at);
   bool reaches(const Operand& operand) const {
     return operand.buffer() == Buffer::GM || allocations_.is_live(operand);
@@ -87,6 +88,7 @@ class CoreRun {
   void work(const isa::Instruction& instruction, const isa::Footprint& footprint,
             const check::Where& where);
   void release_held();
+  Residence residence_of(const Operand& tensor) const;
   void require_nothing_held(std::string_view occasion);
 
   Machine& machine_;

@@ -11,7 +11,16 @@ struct Execution {
   const check::Where& where;
   Index launch;
   check::Step step;
-  check::TagStore& memory;  ///< As it is before the instruction's results land.
+  check::TagStore& memory;
+};
+
+/// An on-chip tensor, as it enters or leaves its scope.
+struct Residence {
+  const Operand& tensor;
+  Index launch;
+  Index block;
+  CoreId core;
+  check::Step next_step;
 };
 
 /// Sees a run from inside, without changing it. An observed run uses one thread.
@@ -19,8 +28,14 @@ class Observer {
  public:
   virtual ~Observer() = default;
 
-  /// For every legal instruction, in the order in which the values are computed.
-  virtual void executing(const Execution& execution) = 0;
+  /// For every legal instruction, in the order in which the values are computed: before its results
+  /// land, and after.
+  virtual void executing(const Execution& /*execution*/) {}
+  virtual void executed(const Execution& /*execution*/) {}
+
+  virtual void allocated(const Residence& /*residence*/) {}
+  /// Called from destructors, so it must not throw.
+  virtual void released(const Residence& /*residence*/) noexcept {}
 };
 
 }  // namespace tiksim::exec

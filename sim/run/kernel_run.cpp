@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "run/compare.hpp"
+#include "run/recorder.hpp"
 #include "tiksim/tensor_file.hpp"
 #include "timing/simulate.hpp"
 
@@ -213,6 +214,10 @@ KernelDescription KernelRun::describe() {
 }
 
 Result KernelRun::run() {
+  for (const auto& recorder : options_.recorders) {
+    recorder->begin(machine_, options_);
+    machine_.observers.push_back(recorder.get());
+  }
   const bool whole = run_body();
   report_.kernel = description();
   Result result;
@@ -220,15 +225,25 @@ Result KernelRun::run() {
     if (const auto message = unknown_name(report_.kernel)) throw RequestError(*message);
     tensors_.check_results(tally_.log);
     compare_results();
-    report_.timing = timing::simulate(machine_.chip, launches_, options_.l2);
+    report_.timing = time_launches();
     for (exec::GmTensor* tensor : tensors_.results()) {
       if (computes_values()) result.outputs[tensor->info().name] = std::move(tensor->array());
     }
   }
   if (explainer_) report_.explanation = explainer_->explain();
   fill_report();
+  for (const auto& recorder : options_.recorders) recorder->finish(report_);
   result.report = std::move(report_);
   return result;
+}
+
+TimingReport KernelRun::time_launches() {
+  for (const auto& recorder : options_.recorders) recorder->begin_timing(launches_);
+  const timing::Observer observer = [this](const timing::StepTiming& step) {
+    for (const auto& recorder : options_.recorders) recorder->timed(step);
+  };
+  return timing::simulate(machine_.chip, launches_, options_.l2,
+                          options_.recorders.empty() ? timing::Observer() : observer);
 }
 
 void KernelRun::compare_results() {

@@ -53,6 +53,7 @@ class KernelRun {
   std::optional<std::string> unknown_name(const KernelDescription& kernel) const;
   void require_known_names();
   void compare_results();
+  TimingReport time_launches();
   void fill_report();
 
   const Kernel& kernel_;

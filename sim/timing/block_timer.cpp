@@ -75,7 +75,7 @@ void BlockTimer::issue(bool overflow) {
     const Cycle cycles = record.is_transfer ? control_.transfer_issue : control_.issue;
     scalar_tally.busy += cycles;
     scalar_.cycle += cycles;
-    pipe.queue.push_back({next_step_, next_wait_, scalar_, hold_});
+    pipe.queue.push_back({next_step_, next_wait_, scalar_, hold_, cycles});
     ++pipe.issued;
     scalar_.after = link(next_step_, Moment::issue, Cause::issue);
     while (next_wait_ < waits_.size() && waits_[next_wait_].waiter == next_step_) ++next_wait_;
@@ -191,7 +191,8 @@ void BlockTimer::retire(Pipe pipe, Cycle free, Cycle landed, Cycle contended) {
   if (context_.observer) {
     context_.observer({number_, step, block_.block, block_.core, record.site, record.op, pipe,
                        entry.issue, state.start, end, busy, stall, conflicts, contended,
-                       state.transfer ? state.transfer->traffic() : MemoryTraffic{}});
+                       state.transfer ? state.transfer->traffic() : MemoryTraffic{},
+                       entry.issuing});
   }
 
   ends_[step] = end.cycle;

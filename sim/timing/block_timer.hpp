@@ -55,6 +55,7 @@ class BlockTimer {
     std::uint32_t first_wait = 0;
     Timed issue;
     Hold hold;
+    Cycle issuing = 0;
   };
 
   struct Slot {

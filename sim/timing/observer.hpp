@@ -59,6 +59,7 @@ struct StepTiming {
   Cycle bank_conflicts = 0;
   Cycle contended = 0;
   MemoryTraffic memory;
+  Cycle issuing = 0;  ///< What its issue adds to the scalar unit's busy time.
 };
 
 /// Sees every step once; those of one pipe in order. Nothing is kept for it. It must not simulate.

@@ -19,9 +19,9 @@ RequestError file_error(std::string_view verb, const fs::path& file, int code) {
   return RequestError{fmt::format("cannot {} '{}': {}", verb, file.string(), std::strerror(code))};
 }
 
-bool write_parts(const fs::path& file, std::initializer_list<std::string_view> parts) {
+bool write_in_place(const fs::path& file, const std::function<void(std::ostream&)>& write) {
   std::ofstream out(file, std::ios::binary);
-  for (const std::string_view part : parts) out << part;
+  if (out) write(out);
   out.close();
   return out.good();
 }
@@ -60,13 +60,19 @@ void make_folder(const fs::path& folder) {
 }
 
 void write_file(const fs::path& file, std::initializer_list<std::string_view> parts) {
+  stream_file(file, [&](std::ostream& out) {
+    for (const std::string_view part : parts) out << part;
+  });
+}
+
+void stream_file(const fs::path& file, const std::function<void(std::ostream&)>& write) {
   std::error_code ignored;
   const fs::file_status status = fs::symlink_status(file, ignored);
   // Renaming onto a link, a pipe or a device would replace it instead of writing to it.
   if (fs::exists(status) && !fs::is_regular_file(status)) {
     if (fs::is_regular_file(file, ignored)) {
-      write_file(fs::canonical(file), parts);
-    } else if (!write_parts(file, parts)) {
+      stream_file(fs::canonical(file), write);
+    } else if (!write_in_place(file, write)) {
       throw file_error("write", file, errno);
     }
     return;
@@ -74,10 +80,13 @@ void write_file(const fs::path& file, std::initializer_list<std::string_view> pa
 
   make_folder(file.parent_path());
   const fs::path partial = file.parent_path() / fmt::format(".tiksim-{}.partial", getpid());
-  if (!write_parts(partial, parts) || std::rename(partial.c_str(), file.c_str()) != 0) {
-    const int cause = errno;
+  try {
+    if (!write_in_place(partial, write) || std::rename(partial.c_str(), file.c_str()) != 0) {
+      throw file_error("write", file, errno);
+    }
+  } catch (...) {
     fs::remove(partial, ignored);
-    throw file_error("write", file, cause);
+    throw;
   }
 }
 

@@ -39,6 +39,7 @@ struct Request {
   Scenario scenario;
   RunOptions options;
   fs::path shared_object;
+  std::vector<RecorderFactory> recorders = {};
 
   Kernel kernel() const {
     const auto file = parse_kernel_file(scenario.kernel);
@@ -49,6 +50,7 @@ struct Request {
   Report execute(const ProgressSink& on_progress, const fs::path& staging) const {
     RunOptions watched = options;
     watched.on_progress = on_progress;
+    for (const RecorderFactory& make : recorders) watched.recorders.push_back(make(staging));
     Result result = run(kernel(), watched);
     if (scenario.verify) add_checksums(result);
     if (!staging.empty()) save_outputs(staging, result.outputs);
@@ -117,7 +119,10 @@ Report report_of(const Request& request, const Ending& ending) {
 }  // namespace
 
 Report run_scenario(const Scenario& scenario, const RunSettings& settings) {
-  Request request{scenario, options_of(scenario), compiled(scenario.kernel)};
+  if (!settings.recorders.empty() && settings.out.empty()) {
+    throw RequestError("a trace or a dump needs a folder to go to; add --out DIR");
+  }
+  Request request{scenario, options_of(scenario), compiled(scenario.kernel), settings.recorders};
   request.options.threads = settings.threads;
   request.options.explain = settings.explain;
 

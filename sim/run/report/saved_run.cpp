@@ -70,6 +70,7 @@ void commit_run(const fs::path& staging, const fs::path& folder, const Scenario&
   try {
     const std::set<fs::path> staged(fs::directory_iterator(staging), {});
     for (const fs::path& file : staged) {
+      if (fs::is_directory(file)) continue;  // The scratch files of a child that died.
       fs::rename(file, folder / file.filename());
       stale.erase(file.filename());
     }

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <functional>
 #include <initializer_list>
 #include <string>
 #include <string_view>
@@ -26,6 +27,10 @@ void make_folder(const std::filesystem::path& folder);
 /// Replaces `file` by the joined `parts` in one step, or throws RequestError and leaves it as it
 /// was. Makes the folder.
 void write_file(const std::filesystem::path& file, std::initializer_list<std::string_view> parts);
+
+/// The same for what `write` puts into a stream. It may throw.
+void stream_file(const std::filesystem::path& file,
+                 const std::function<void(std::ostream&)>& write);
 
 /// `file` as seen from `folder`: relative, unless the two share nothing but the root.
 std::filesystem::path path_from(const std::filesystem::path& folder,

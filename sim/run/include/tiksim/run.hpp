@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <memory>
 #include <set>
 #include <variant>
 
@@ -24,6 +25,9 @@ struct Progress {
   Index instructions = 0;
 };
 
+/// Follows one run and saves something of it. <tiksim/trace/record.hpp> makes them.
+class Recorder;
+
 struct RunOptions {
   Chip chip = load_chip();
   std::map<std::string, ParamValue> params = {};
@@ -40,6 +44,7 @@ struct RunOptions {
   Index max_instructions = 100'000'000;
   /// Called after each block and now and then inside one, by one thread at a time.
   std::function<void(const Progress&)> on_progress = {};
+  std::vector<std::shared_ptr<Recorder>> recorders = {};  ///< With any, the run uses one thread.
 };
 
 struct Result {

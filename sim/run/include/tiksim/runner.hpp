@@ -16,6 +16,9 @@ inline constexpr std::string_view kOutOfMemory =
 /// Without a timeout of its own, a user's kernel is stopped after so long with no sign of progress.
 inline constexpr double kStallSeconds = 60;
 
+/// Makes a recorder whose files go into a folder.
+using RecorderFactory = std::function<std::shared_ptr<Recorder>(const std::filesystem::path&)>;
+
 struct RunSettings {
   int threads = 1;
   std::string explain = {};
@@ -25,6 +28,7 @@ struct RunSettings {
   /// No child process: for a debugger. A crash or a hang is then the caller's own.
   bool in_process = false;
   std::function<void(const Progress&)> on_progress = {};
+  std::vector<RecorderFactory> recorders = {};  ///< Their files are saved with the rest, in `out`.
 };
 
 /// Throws RequestError as `run` does, and for a kernel file that does not compile.
