@@ -87,7 +87,7 @@ TIKSIM_KERNEL(dds_grad, tik) {
   const Tokens dk = Tokens::output(tik, dims, "dk", like_v);
   const Sparse dz = Sparse::workspace(tik, dims, {"dz_local", "dz_global"});
 
-  tik.launch(Unit::mixed, std::min(chip.cube_cores, dims.all_blocks()), [&](Core& core) {
+  tik.launch(both_units(chip), std::min(chip.cube_cores, dims.all_blocks()), [&](Core& core) {
     Turns turns(core, Unit::vector, 4, 0);
     std::optional<SoftmaxGradient> gradient;
     std::optional<WeightedSum> sum;

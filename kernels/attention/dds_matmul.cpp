@@ -101,7 +101,7 @@ TIKSIM_KERNEL(dds_matmul, tik) {
     return std::tuple(query / dims.seq, query % dims.seq / kBlock, query % kBlock);
   };
 
-  tik.launch(Unit::mixed, blocks, [&](Core& core) {
+  tik.launch(both_units(chip), blocks, [&](Core& core) {
     CubeToVector scores(core, channel, row_plan.copies);
     std::optional<SampledProduct> product;
     std::optional<MaskedSoftmax> softmax;

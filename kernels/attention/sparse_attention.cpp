@@ -230,7 +230,7 @@ TIKSIM_KERNEL(sparse_attention, tik) {
   const Channel scores(tik, "scores", DType::f32, problem.step_keys * kBlock, blocks, 0);
   const Channel weights(tik, "weights", kHalf, problem.step_keys * kBlock, blocks, 1);
   const Channel values(tik, "values", DType::f32, dims.dim * kBlock, blocks, 2);
-  tik.launch(Unit::mixed, blocks, [&](Core& core) {
+  tik.launch(both_units(tik.chip()), blocks, [&](Core& core) {
     Links links{{core, scores, kScoreCopies}, {core, weights}, {core, values, 1}};
     run_pipeline(core, problem, links);
   });

@@ -1,5 +1,5 @@
 // Pipelines between the cube and the vector unit, written once for both generations. In a
-// `Unit::mixed` launch, put the cube's part under `core.has_cube()` and the vector unit's under
+// launch on `both_units`, put the cube's part under `core.has_cube()` and the vector unit's under
 // `core.has_vector()`. Split cores then meet in GM, by cross-core flags; a unified core runs both
 // parts and keeps the data on chip.
 #pragma once
@@ -7,6 +7,9 @@
 #include "tiksim/tiles/matrix.hpp"
 
 namespace tiksim::tiles {
+
+/// The launch whose blocks have a cube and vector units.
+inline Unit both_units(const Chip& chip) { return chip.split ? Unit::mixed : Unit::cube; }
 
 /// 2 on split cores, otherwise 1.
 inline Index vectors_per_block(const Chip& chip) { return chip.vector_cores / chip.cube_cores; }
