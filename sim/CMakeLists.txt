@@ -6,7 +6,7 @@ target_include_directories(tiksim_isa PRIVATE .)
 add_library(tiksim_dsl INTERFACE)
 target_link_libraries(tiksim_dsl INTERFACE tiksim_isa)
 
-tiksim_layer(tiksim_sim FOLDERS check dsl exec run INCLUDE run/include USES tiksim_dsl
+tiksim_layer(tiksim_sim FOLDERS advice check dsl exec run INCLUDE run/include USES tiksim_dsl
   PRIVATE Boost::context Threads::Threads PkgConfig::highway PkgConfig::toml
           nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_include_directories(tiksim_sim PRIVATE .)

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "check/flags.hpp"
+#include "tiksim/text.hpp"
 
 namespace tiksim::check {
 

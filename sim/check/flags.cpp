@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "tiksim/text.hpp"
+
 namespace tiksim::check {
 namespace {
 
@@ -10,10 +12,6 @@ std::string flag_text(const isa::Flag& flag) {
 }
 
 }  // namespace
-
-std::string counted(Index count, std::string_view noun) {
-  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
-}
 
 void Flags::issue_set(const isa::Flag& flag, const Where& where, FindingLog& log) {
   State& state = states_[flag];

@@ -41,7 +41,4 @@ class Flags {
   std::map<isa::Flag, State> states_;
 };
 
-/// "1 set", "3 sets"
-std::string counted(Index count, std::string_view noun);
-
 }  // namespace tiksim::check

@@ -79,9 +79,12 @@ void Hazards::write(const isa::Access& access) {
 }
 
 bool Hazards::meet(const Conflict& conflict) {
-  if (conflict.earlier == ordering_.current() || ordering_.follows(conflict.earlier)) return false;
   const Ordering::Record& earlier = ordering_[conflict.earlier];
   const Ordering::Record& current = ordering_[ordering_.current()];
+  if (conflict.earlier < ordering_.last_drain() && earlier.where.pipe != current.where.pipe) {
+    across_barriers_.emplace(earlier.where.pipe, current.where.pipe);
+  }
+  if (conflict.earlier == ordering_.current() || ordering_.follows(conflict.earlier)) return false;
   if (earlier.chained && current.chained) return false;
 
   const bool may_race =
@@ -114,7 +117,9 @@ const std::vector<AutoWait>& Hazards::settle(FindingLog& log) {
     // No wait can mend a step that overtook this one while it was held.
     if ((earlier.manual && current.manual) || conflict.earlier > step) return false;
     ordering_.wait_for(conflict.earlier);
-    waits_.push_back({conflict.earlier, false});
+    const Operand& operand = conflict.access->operand;
+    const bool reuses = conflict.earlier_use == Use::read && operand.buffer() != Buffer::GM;
+    waits_.push_back({conflict.earlier, false, reuses ? operand.tensor : nullptr});
     return true;
   });
 

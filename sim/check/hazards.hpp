@@ -2,6 +2,7 @@
 // becomes a wait, or under manual synchronisation a race.
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "check/finding_log.hpp"
@@ -21,7 +22,8 @@ struct Conflict {
 /// A wait that automatic synchronisation puts before the current step.
 struct AutoWait {
   Step awaited;
-  bool by_tile;  ///< Under the unit flag.
+  bool by_tile;                        ///< Under the unit flag.
+  const TensorInfo* reused = nullptr;  ///< An on-chip tensor that the awaited step still reads.
 };
 
 class Hazards {
@@ -34,6 +36,9 @@ class Hazards {
   bool meet(const Conflict& conflict);
   /// Turns the noted conflicts into waits and races.
   const std::vector<AutoWait>& settle(FindingLog& log);
+
+  /// From one pipe to another: the dependences that cross a barrier on all pipes.
+  const std::set<std::pair<Pipe, Pipe>>& across_barriers() const { return across_barriers_; }
 
  private:
   /// The last write, and each pipe's last read since; as step + 1, with 0 for none.
@@ -51,6 +56,7 @@ class Hazards {
   PerBuffer<Shadow<Marks>> marks_;
   std::vector<Conflict> conflicts_;
   std::vector<AutoWait> waits_;
+  std::set<std::pair<Pipe, Pipe>> across_barriers_;
 };
 
 }  // namespace tiksim::check

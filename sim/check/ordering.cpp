@@ -35,6 +35,7 @@ bool Ordering::fenced(Step earlier) const {
 void Ordering::barrier(Pipe pipe) {
   if (pipe == Pipe::ALL) {
     pipes_[Pipe::S].below.fill(current_ + 1);
+    last_drain_ = current_;
   } else if (pipe != Pipe::S) {
     pipes_[pipe] = finished();
   }

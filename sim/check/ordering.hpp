@@ -75,6 +75,8 @@ class Ordering {
   /// From the current step on, its pipe starts after `earlier` has finished.
   void wait_for(Step earlier) { pipes_[pipe_].merge(records_[earlier].finished); }
   void barrier(Pipe pipe);
+  /// The last barrier on all pipes; 0 if there was none.
+  Step last_drain() const { return last_drain_; }
 
   /// What a core may rely on after it sees a signal that the current step sends.
   Knowledge publish() const;
@@ -89,6 +91,7 @@ class Ordering {
   PerPipe<Clock> pipes_;  // The scalar pipe's holds for everything that is issued later.
   Knowledge others_;
   Step current_ = 0;
+  Step last_drain_ = 0;
   Pipe pipe_ = Pipe::S;
 };
 

@@ -156,9 +156,17 @@ void CoreRun::work(const isa::Instruction& instruction, const isa::Footprint& fo
   const check::Step step = ordering_.current();
   hazards_.touch(footprint);
   group_.touch_gm(footprint, ordering_, hazards_);
-  for (const auto [awaited, by_tile] : hazards_.settle(tally_.log)) {
+  for (const auto [awaited, by_tile, reused] : hazards_.settle(tally_.log)) {
     by_tile ? program_.add_handover(step, awaited) : program_.add_wait(step, awaited);
+    if (const check::Where& reader = ordering_[awaited].where;
+        reused != nullptr && reader.pipe != where.pipe) {
+      tally_.clues.reuses.try_emplace({where.site, reader.site}, reused);
+    }
   }
+  if (const auto* mmad = std::get_if<isa::Mmad>(&instruction))
+    tally_.clues.note_product(where.site, *mmad);
+  if (program_.records()[step].bank_conflicts() > 0)
+    tally_.clues.note_bank_conflict(where.site, instruction);
   pitches_.see(instruction, where, tally_.log);
   datapath_.run(instruction, footprint, where);
 }
@@ -256,6 +264,8 @@ Operand CoreRun::compare_mask(Source at) {
 void CoreRun::finish() {
   require_nothing_held("the block ends");
   flags_.report_leaks(tally_.log);
+  tally_.clues.across_barriers.insert(hazards_.across_barriers().begin(),
+                                      hazards_.across_barriers().end());
   program_.close();
 }
 

@@ -21,6 +21,7 @@ void Tally::print(Print print) {
 void Tally::absorb(Tally&& later) {
   log.absorb(std::move(later.log));
   for (const Op op : kOps) instructions[op] += later.instructions[op];
+  clues.absorb(std::move(later.clues));
   issued += later.issued;
   macs += later.macs;
   for (const Buffer buffer : kBuffers) {

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "advice/clues.hpp"
 #include "check/finding_log.hpp"
 #include "isa/footprint.hpp"
 
@@ -23,6 +24,7 @@ struct Tally {
   Index macs = 0;
   PerBuffer<PerBuffer<Index>> bytes;  ///< [from][to]
   PerBuffer<Index> peak_bytes;
+  advice::Clues clues;
   std::vector<Print> prints;
   Index prints_left_out = 0;
 

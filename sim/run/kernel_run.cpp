@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "advice/advisor.hpp"
 #include "run/compare.hpp"
 #include "run/recorder.hpp"
 #include "tiksim/tensor_file.hpp"
@@ -71,6 +72,7 @@ void KernelRun::launch(Unit unit, Index blocks, std::function<void(exec::CoreRun
   if (mode_ == Mode::describe) return;
   if (index == 0) require_known_names();
   units_.insert(unit);
+  launch_sites_.push_back(here(at).site);
   const auto on_progress = [&](Index blocks_done, Index instructions) {
     if (options_.on_progress) options_.on_progress({index, blocks_done, blocks, instructions});
   };
@@ -225,7 +227,7 @@ Result KernelRun::run() {
     if (const auto message = unknown_name(report_.kernel)) throw RequestError(*message);
     tensors_.check_results(tally_.log);
     compare_results();
-    report_.timing = time_launches();
+    time_launches();
     for (exec::GmTensor* tensor : tensors_.results()) {
       if (computes_values()) result.outputs[tensor->info().name] = std::move(tensor->array());
     }
@@ -237,13 +239,15 @@ Result KernelRun::run() {
   return result;
 }
 
-TimingReport KernelRun::time_launches() {
+void KernelRun::time_launches() {
+  advice::Advisor advisor(machine_, launches_, launch_sites_, tally_.clues);
   for (const auto& recorder : options_.recorders) recorder->begin_timing(launches_);
-  const timing::Observer observer = [this](const timing::StepTiming& step) {
-    for (const auto& recorder : options_.recorders) recorder->timed(step);
-  };
-  return timing::simulate(machine_.chip, launches_, options_.l2,
-                          options_.recorders.empty() ? timing::Observer() : observer);
+  report_.timing =
+      timing::simulate(machine_.chip, launches_, options_.l2, [&](const timing::StepTiming& step) {
+        advisor.see(step);
+        for (const auto& recorder : options_.recorders) recorder->timed(step);
+      });
+  report_.advice = advisor.finish(report_.timing->cycles);
 }
 
 void KernelRun::compare_results() {

@@ -53,7 +53,7 @@ class KernelRun {
   std::optional<std::string> unknown_name(const KernelDescription& kernel) const;
   void require_known_names();
   void compare_results();
-  TimingReport time_launches();
+  void time_launches();
   void fill_report();
 
   const Kernel& kernel_;
@@ -71,6 +71,7 @@ class KernelRun {
   HostStep::Tensors writable_;
   std::vector<Reference> references_;
   std::vector<timing::Launch> launches_;
+  std::vector<SiteId> launch_sites_;
   std::set<Unit> units_;
 };
 

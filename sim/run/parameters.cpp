@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <stdexcept>
 
 #include "tiksim/error.hpp"
+#include "tiksim/text.hpp"
 
 namespace tiksim {
 namespace {
@@ -18,12 +18,6 @@ using Parsed = std::optional<ParamValue>;
 std::string_view trimmed(std::string_view text, std::string_view of = " \t\r\n") {
   text.remove_prefix(std::min(text.find_first_not_of(of), text.size()));
   return text.substr(0, text.find_last_not_of(of) + 1);
-}
-
-std::string lower_case(std::string text) {
-  for (char& letter : text)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return text;
 }
 
 template <class T>

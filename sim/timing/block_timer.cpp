@@ -180,7 +180,7 @@ void BlockTimer::retire(Pipe pipe, Cycle free, Cycle landed, Cycle contended) {
   end.delay_to(state.drained.cycle, state.drained.after);
   const Cycle busy = end.cycle - idle_from - stall;
   contended = std::min(contended, busy);
-  const Cycle conflicts = record.is_transfer ? 0 : record.detail;
+  const Cycle conflicts = record.bank_conflicts();
 
   CoreTally& tally = context_.tally;
   tally.pipes[pipe].busy += busy;

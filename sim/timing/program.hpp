@@ -30,6 +30,8 @@ struct Record {
   std::uint16_t latency = 0;
   std::uint64_t amount : 44 = 0;  ///< Cycles of work; for a transfer, its GM address.
   std::uint64_t detail : 20 = 0;  ///< Cycles of bank conflicts; for a transfer, which shape it has.
+
+  Index bank_conflicts() const { return is_transfer ? 0 : detail; }
 };
 
 struct Wait {

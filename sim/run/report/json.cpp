@@ -108,6 +108,7 @@ void map(Node node, DType& type) { map_enum(node, type, kDTypes.back()); }
 void map(Node node, Op& op) { map_enum(node, op, kOps.back()); }
 void map(Node node, Kind& kind) { map_enum(node, kind, static_cast<Kind>(kKindCount - 1)); }
 void map(Node node, TensorRole& role) { map_enum(node, role, TensorRole::workspace); }
+void map(Node node, Advice::Topic& topic) { map_enum(node, topic, Advice::Topic::cube_padding); }
 void map(Node node, L2Start& start) { map_enum(node, start, L2Start::warm); }
 
 void map(Node node, Pipe& pipe) {
@@ -192,6 +193,14 @@ void map(Node node, Finding& finding) {
   node("message", finding.message);
   node("locations", finding.locations);
   node("count", finding.count);
+}
+
+void map(Node node, Advice& advice) {
+  node("topic", advice.topic);
+  node("title", advice.title);
+  node("text", advice.text);
+  node("cycles", advice.cycles);
+  node("locations", advice.locations);
 }
 
 void map(Node node, Comparison::Difference& difference) {
@@ -305,6 +314,7 @@ void map(Node node, Report& report) {
   node("comparisons", report.comparisons);
   node("checksums", report.checksums);
   map_timing(node, report.timing);
+  node("advice", report.advice);
   node("cores_available", report.cores_available);
   node("launches", report.launches);
   node("macs", report.macs);

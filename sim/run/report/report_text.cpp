@@ -10,6 +10,7 @@ namespace {
 constexpr int kBarWidth = 16;
 constexpr std::size_t kFindingsInFull = 5;
 constexpr std::size_t kFindingsListed = 20;
+constexpr std::size_t kAdviceShown = 3;
 constexpr std::string_view kUnlabelled = "              ";
 
 std::string label(std::string_view name, Palette palette) {
@@ -145,6 +146,23 @@ std::string remarks(const Report& report, Palette palette) {
   return text;
 }
 
+std::string advice_text(const Report& report, Palette palette) {
+  std::string text;
+  for (std::size_t i = 0; i < std::min(report.advice.size(), kAdviceShown); ++i) {
+    const Advice& advice = report.advice[i];
+    text += fmt::format("{}{}: about {} cycles ({}%)\n", label(i == 0 ? "Advice" : "", palette),
+                        palette.strong(advice.title), with_commas(advice.cycles),
+                        100 * advice.cycles / report.timing->cycles);
+    std::vector<std::string> words = split(advice.text, ' ');
+    for (const Location& location : advice.locations) {
+      const std::string place = palette.faint(place_of(location.file, location.line));
+      if (std::ranges::count(words, place) == 0) words.push_back(place);
+    }
+    text += wrapped(kUnlabelled, words, " ");
+  }
+  return text;
+}
+
 std::string explanation(const Report& report, Palette palette) {
   std::string text = report.explanation.empty() ? "" : "\n";
   for (const ExplainStep& step : report.explanation) {
@@ -175,6 +193,7 @@ std::string to_text(const Report& report, Palette palette) {
     details = traffic(report, palette) + work(report, palette);
   }
   details += remarks(report, palette);
+  if (report.timing && report.passed()) details += advice_text(report, palette);
   if (!details.empty()) text += '\n' + details;
 
   for (const PrintedTensor& printed : report.printed) {

@@ -68,6 +68,28 @@ struct BufferUse {
   Index capacity = 0;
 };
 
+/// A way to make the kernel faster.
+struct Advice {
+  enum class Topic : std::uint8_t {
+    idle_cores,
+    imbalance,
+    buffering,
+    barriers,
+    bank_conflicts,
+    short_bursts,
+    refetch,
+    cube_padding,
+  };
+
+  Topic topic = Topic::idle_cores;
+  std::string title;  ///< What is wrong, as a phrase.
+  std::string text;   ///< The evidence and the mend.
+  Index cycles = 0;   ///< At stake: an estimate of what the mend would save.
+  std::vector<Location> locations = {};
+};
+
+std::string_view name_of(Advice::Topic topic);
+
 struct Report {
   KernelDescription kernel;
   std::string chip;
@@ -85,6 +107,7 @@ struct Report {
   std::map<Kind, Index> suppressed;  ///< Every suppressed kind, with how often it occurred.
 
   std::optional<TimingReport> timing;  ///< Empty where a finding stopped the run.
+  std::vector<Advice> advice;          ///< Largest stake first.
   Index launches = 0;
   Index macs = 0;
   std::map<Path, Index> bytes;  ///< As they land in the destination; every path of the chip.

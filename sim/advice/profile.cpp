@@ -1,0 +1,113 @@
+#include "advice/profile.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "timing/tally.hpp"
+
+namespace tiksim::advice {
+namespace {
+
+using timing::Cause;
+
+/// Data flows from lower stages to higher ones, so a flag the other way hands a buffer back.
+constexpr PerPipe<int> kStage{
+    {/*S*/ 0, /*V*/ 4, /*M*/ 3, /*MTE1*/ 2, /*MTE2*/ 1, /*MTE3*/ 5, /*FIX*/ 4}};
+
+/// Lines of L2 that the runs touch. Their offsets repeat after 16 runs, if they are 32 B aligned.
+Index requests_of(const Span& span) {
+  constexpr Index kLine = L2Cache::kLineBytes;
+  const Index sampled = span.stride % kLine == 0 ? 1 : std::min<Index>(span.count, 16);
+  Index lines = 0;
+  for (Index run = 0; run < sampled; ++run) {
+    lines += ceil_div((span.start + run * span.stride) % kLine + span.bytes, kLine);
+  }
+  return lines * span.runs() / sampled;
+}
+
+}  // namespace
+
+Profile::Profile(const timing::Launch& launch, std::uint32_t first_program, const Clues& clues,
+                 std::span<const Index> gm_starts)
+    : fetched(gm_starts.size()),
+      launch_(launch),
+      first_program_(first_program),
+      clues_(clues),
+      gm_starts_(gm_starts),
+      running_(launch.programs.size()) {}
+
+void Profile::see(const timing::StepTiming& step) {
+  const timing::Program& program = launch_.programs[step.program - first_program_].program;
+  Running& block = running_[step.program - first_program_];
+  if (block.core == nullptr) {
+    block.core = &cores.try_emplace(step.core, CoreProfile{.begin = step.issue.cycle, .busy = {}})
+                      .first->second;
+    ++block.core->blocks;
+    block.blame_of.resize(program.records().size());
+  }
+  block.core->end = std::max(block.core->end, step.end.cycle);
+  block.core->busy[step.pipe] += step.busy;
+
+  if (step.site >= lines.size()) lines.resize(step.site + 1);
+  LineProfile& line = lines[step.site];
+  line.op = step.op;
+  line.pipe = step.pipe;
+  line.kind = step.core.kind;
+  line.busy += step.busy;
+  line.bank_conflicts += step.bank_conflicts;
+  const timing::Record& record = program.records()[step.step];
+  if (record.is_transfer) see_transfer(step, program.transfer_of(record), line);
+
+  const std::uint32_t blamed = blame_for_start(step, program, block);
+  if (Blame& blame = block.blames[blamed]; step.stall > 0 && blame.left > 0) {
+    holdups[blame.holdup][step.core.kind][step.pipe] += std::min(step.stall, blame.left);
+  }
+  const timing::Link& last = step.end.after;
+  const bool ends_with_earlier = last.program == step.program && last.step != step.step;
+  block.blame_of[step.step] = ends_with_earlier ? block.blame_of[last.step] : blamed;
+  if (step.pipe == Pipe::S && step.stall > 0) block.scalar_blame = blamed;
+
+  if (++block.steps_seen == block.blame_of.size()) block = {};
+}
+
+std::uint32_t Profile::blame_for_start(const timing::StepTiming& step,
+                                       const timing::Program& program, Running& block) const {
+  const timing::Link& after = step.start.after;
+  const auto begin = [&](Holdup holdup, Cycle most) {
+    block.blames.push_back({holdup, most});
+    return static_cast<std::uint32_t>(block.blames.size() - 1);
+  };
+  if (step.op == Op::pipe_barrier && step.pipe == Pipe::S && step.stall > 0) {
+    return begin({step.site, 0}, std::numeric_limits<Cycle>::max());
+  }
+  if (after.cause == Cause::issue) return block.scalar_blame;
+  if (after.program != step.program || after.cause == Cause::signal) return 0;
+
+  const timing::Record& awaited = program.records()[after.step];
+  if (after.cause == Cause::wait && step.stall > 0 && awaited.pipe != step.pipe) {
+    const bool hands_back = step.op == Op::wait_flag
+                                ? step.pipe != Pipe::S && kStage[step.pipe] < kStage[awaited.pipe]
+                                : clues_.reuses.contains({step.site, awaited.site});
+    if (hands_back) return begin({step.site, awaited.site}, step.stall);
+  }
+  // A pipe that works on without a pause has caught up with whatever held it before.
+  const bool catches_up = awaited.pipe == step.pipe && awaited.site == step.site;
+  return catches_up ? 0 : block.blame_of[after.step];
+}
+
+void Profile::see_transfer(const timing::StepTiming& step, const timing::Transfer& transfer,
+                           LineProfile& line) {
+  const Span& span = transfer.span;
+  if (line.transfers++ == 0) line.example = span;
+  line.bytes += span.total_bytes();
+  line.requests += requests_of(span);
+  line.hbm_bytes += step.memory.hbm_read_bytes;
+  line.unhindered += static_cast<double>(span.total_bytes()) / transfer.rate;
+  gm_bytes += span.total_bytes();
+  timing::add_to(memory, step.memory);
+  if (step.memory.hbm_read_bytes == 0 || transfer.kind != L2Cache::Kind::read) return;
+  const Index tensor = std::ranges::upper_bound(gm_starts_, span.start) - gm_starts_.begin() - 1;
+  fetched[tensor][step.site] += step.memory.hbm_read_bytes;
+}
+
+}  // namespace tiksim::advice
