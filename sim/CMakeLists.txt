@@ -18,6 +18,7 @@ add_library(tiksim_sim_internals INTERFACE)
 target_include_directories(tiksim_sim_internals INTERFACE . run/include)
 target_link_libraries(tiksim_sim_internals INTERFACE tiksim_dsl)
 
+add_subdirectory(accuracy)
 add_subdirectory(batch)
 add_subdirectory(chip)
 add_subdirectory(timing)

@@ -31,7 +31,7 @@ std::string usage_of(const Command& command) {
 
 void require_operands(const Command& command, const std::vector<std::string>& given) {
   const std::size_t wanted = command.operands.empty() ? 0 : split(command.operands, ' ').size();
-  if (given.size() < wanted) {
+  if (given.size() < wanted && !command.operands.starts_with('[')) {
     throw RequestError(fmt::format("{} is missing. Usage: {}",
                                    split(command.operands, ' ')[given.size()], usage_of(command)));
   }

@@ -38,7 +38,7 @@ struct Arguments {
 
 struct Command {
   std::string name;
-  /// Such as "DIR DIR" or "PATH...", which also says how many it takes.
+  /// Such as "DIR DIR", "PATH..." or "[FILE]", which also says how many it takes.
   std::string operands;
   std::string summary;
   std::vector<Option> options;
@@ -53,6 +53,7 @@ std::string help_text(const Command& command);
 /// To standard output. Throws RequestError if that fails.
 void print(const std::string& text);
 
+Command accuracy_command();
 Command describe_command();
 Command list_command();
 Command merge_command();

@@ -14,7 +14,7 @@ namespace {
 std::vector<Command> commands() {
   return {
       list_command(),  describe_command(), run_command(),  test_command(),
-      sweep_command(), merge_command(),    tune_command(),
+      sweep_command(), merge_command(),    tune_command(), accuracy_command(),
   };
 }
 

@@ -256,7 +256,24 @@ void map(Node node, KernelDescription& kernel) {
   node("host_steps", kernel.host_steps);
 }
 
-void map(Node node, PipeTime& time) { node("busy_us", time.busy_us); }
+void map(Node node, PerStall<double>& stalls) {
+  for (const Stall stall : kStalls) node(key_of(stall), stalls[stall]);
+}
+
+void map(Node node, PipeTime& time) {
+  node("busy_us", time.busy_us);
+  node("contended_us", time.contended_us);
+  node("stall_us", time.stall_us);
+}
+
+void map(Node node, MemoryTraffic& memory) {
+  std::optional<double> hit_rate = memory.l2_hit_rate();
+  node("read_bytes", memory.read_bytes);
+  node("l2_hit_bytes", memory.l2_hit_bytes);
+  node("l2_hit_rate", hit_rate);
+  node("hbm_read_bytes", memory.hbm_read_bytes);
+  node("hbm_write_bytes", memory.hbm_write_bytes);
+}
 
 void map(Node node, CoreTime& time) {
   node("core", time.core);
@@ -268,6 +285,8 @@ void map(Node node, TimingReport& timing) {
   node("time_us", timing.time_us);
   node("limiting_pipe", timing.limiting_pipe);
   node("pipes", timing.pipes);
+  node("memory", timing.memory);
+  node("bank_conflict_cycles", timing.bank_conflict_cycles);
   node("cores", timing.cores);
 }
 

@@ -113,6 +113,48 @@ std::string traffic(const Report& report, Palette palette) {
   return label("Bytes", palette) + table(rows, "lrlrlr", kUnlabelled).substr(kUnlabelled.size());
 }
 
+std::string share_of(double part, double whole) {
+  return fmt::format("{:.0f}%", 100 * part / whole);
+}
+
+/// Each working pipe's longest stall.
+std::string stalls(const TimingReport& timing, Palette palette) {
+  constexpr PerStall<std::string_view> kReasons{
+      {"for S", "for V", "for M", "for MTE1", "for MTE2", "for MTE3", "for FIX", "for issue",
+       "on a full queue", "for other cores", "for the launch", "with no work left"}};
+  std::vector<std::string> items;
+  for (const Pipe pipe : kPipes) {
+    const PipeTime& time = timing.pipes[pipe];
+    const Stall longest =
+        std::ranges::max(kStalls, {}, [&](Stall stall) { return time.stall_us[stall]; });
+    if (time.busy_us == 0 || time.stall_us[longest] < timing.time_us / 100) continue;
+    items.push_back(fmt::format("{} {} {}", name_of(pipe),
+                                share_of(time.stall_us[longest], timing.time_us),
+                                kReasons[longest]));
+  }
+  return items.empty() ? "" : wrapped(label("Longest wait", palette), items, ", ");
+}
+
+std::string contention(const TimingReport& timing, Palette palette) {
+  std::vector<std::string> memory;
+  if (const auto rate = timing.memory.l2_hit_rate())
+    memory.push_back(share_of(*rate, 1) + " of reads hit L2");
+  memory.push_back(fmt::format("HBM read {} B and wrote {} B",
+                               with_commas(timing.memory.hbm_read_bytes),
+                               with_commas(timing.memory.hbm_write_bytes)));
+  if (timing.bank_conflict_cycles > 0) {
+    memory.push_back(counted(timing.bank_conflict_cycles, "cycle") + " of bank conflicts");
+  }
+  std::string text = wrapped(label("Memory", palette), memory, ", ") + stalls(timing, palette);
+  if (timing.cores.size() > 1) {
+    const auto [first, last] = std::ranges::minmax(timing.cores, {}, &CoreTime::finish_cycle);
+    text += fmt::format("{}from cycle {} ({}) to {} ({})\n", label("Cores finish", palette),
+                        with_commas(first.finish_cycle), to_string(first.core),
+                        with_commas(last.finish_cycle), to_string(last.core));
+  }
+  return text;
+}
+
 std::string work(const Report& report, Palette palette) {
   std::vector<std::string> items;
   for (const auto& [op, count] : report.instructions) {
@@ -190,7 +232,8 @@ std::string to_text(const Report& report, Palette palette) {
   std::string details;
   if (report.timing && report.passed()) {
     text += '\n' + gauges(report, palette);
-    details = traffic(report, palette) + work(report, palette);
+    details =
+        traffic(report, palette) + contention(*report.timing, palette) + work(report, palette);
   }
   details += remarks(report, palette);
   if (report.timing && report.passed()) details += advice_text(report, palette);

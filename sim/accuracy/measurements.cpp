@@ -1,0 +1,145 @@
+// Reads files of measurements.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <sstream>
+
+#include "accuracy/csv.hpp"
+#include "tiksim/accuracy.hpp"
+#include "tiksim/files.hpp"
+
+namespace tiksim {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr Index kMaxFileBytes = 4 << 20;
+
+/// A row's cells by their columns' names. Accessors throw RequestError.
+class Cells {
+ public:
+  Cells(const std::vector<std::string>& columns, const CsvRow& row) {
+    if (row.cells.size() > columns.size()) {
+      throw RequestError(
+          fmt::format("{} cells, but only {} columns. Quote a cell that holds the separator",
+                      row.cells.size(), columns.size()));
+    }
+    for (std::size_t i = 0; i < row.cells.size(); ++i) {
+      if (!row.cells[i].empty()) cells_[columns[i]] = row.cells[i];
+    }
+  }
+
+  std::string text(const std::string& column, const std::string& fallback = "") const {
+    const auto found = cells_.find(column);
+    return found == cells_.end() ? fallback : found->second;
+  }
+
+  /// Whether the cell says `second` rather than `first`, which an empty one stands for.
+  bool is(const std::string& column, const std::string& first, const std::string& second) const {
+    const std::string word = lower_case(text(column, first));
+    if (word != first && word != second)
+      throw RequestError(unknown_name_message(column, word, {first, second}));
+    return word == second;
+  }
+
+  std::optional<double> microseconds(const std::string& column) const {
+    const std::string digits = text(column);
+    if (digits.empty()) return std::nullopt;
+    double value = 0;
+    const char* end = digits.data() + digits.size();
+    if (std::from_chars(digits.data(), end, value).ptr == end &&
+        (value == 0 || (value > 1e-6 && value < 1e12)))
+      return value;
+    throw RequestError(
+        fmt::format("{} is '{}', but must be microseconds, such as 12.5", column, digits));
+  }
+
+  /// "m=64 n=128"
+  std::map<std::string, std::string> assignments(const std::string& column) const {
+    std::map<std::string, std::string> pairs;
+    std::istringstream words(text(column));
+    for (std::string word; words >> word;) {
+      const std::size_t equals = word.find('=');
+      if (equals == 0 || equals == std::string::npos) {
+        throw RequestError(fmt::format(
+            "{} holds '{}', but takes NAME=VALUE, with spaces between pairs", column, word));
+      }
+      pairs[word.substr(0, equals)] = word.substr(equals + 1);
+    }
+    return pairs;
+  }
+
+ private:
+  std::map<std::string, std::string> cells_;
+};
+
+Scenario read_scenario(const Cells& cells, const fs::path& folder) {
+  const std::string kernel = cells.text("kernel");
+  if (kernel.empty()) throw RequestError("kernel is empty");
+  const bool is_file = kernel.find('.') != std::string::npos;
+  Scenario scenario = scenario_for(is_file ? (folder / kernel).string() : kernel);
+  if (const std::string chip = cells.text("chip"); !chip.empty()) {
+    scenario.chip = is_chip_file(chip) ? (folder / chip).string() : chip;
+  }
+  scenario.l2 = parse_l2_start(lower_case(cells.text("l2", std::string(name_of(scenario.l2)))));
+  for (const auto& [name, value] : cells.assignments("params")) scenario.params[name] = value;
+  scenario.timing_only = true;
+  scenario.expect.clear();
+  return scenario;
+}
+
+Measurement read_measurement(const Cells& cells, Index line, const fs::path& folder) {
+  Measurement row{.id = cells.text("id", fmt::format("line {}", line)),
+                  .group = cells.text("group"),
+                  .exact = !cells.is("known", "exact", "approximate"),
+                  .fitted = cells.is("fitted", "no", "yes"),
+                  .scenario = read_scenario(cells, folder),
+                  .time_us = cells.microseconds("measured_us").value_or(0),
+                  .busy_us = {},
+                  .source = cells.text("source")};
+  if (row.time_us == 0) throw RequestError("measured_us must be given, and above 0");
+  for (const Pipe pipe : kPipes)
+    row.busy_us[pipe] = cells.microseconds(fmt::format("{}_us", key_of(pipe)));
+  return row;
+}
+
+std::vector<Measurement> parse_measurements(std::string_view text, const fs::path& file) {
+  const std::vector<CsvRow> rows = parse_csv(text, file.string());
+  if (rows.size() < 2) {
+    throw RequestError(fmt::format(
+        "{} needs a line of column names, then a line for each measurement", file.string()));
+  }
+  std::vector<std::string> columns;
+  for (const std::string& name : rows.front().cells) columns.push_back(lower_case(name));
+  for (const char* needed : {"kernel", "measured_us"}) {
+    if (std::ranges::count(columns, needed) == 1) continue;
+    throw RequestError(fmt::format("{} needs one column named {}; it has {}", file.string(), needed,
+                                   fmt::join(columns, ", ")));
+  }
+
+  std::vector<Measurement> measurements;
+  for (auto row = rows.begin() + 1; row != rows.end(); ++row) {
+    try {
+      measurements.push_back(read_measurement({columns, *row}, row->line, file.parent_path()));
+    } catch (const RequestError& error) {
+      throw RequestError(fmt::format("{}:{}: {}", file.string(), row->line, error.what()));
+    }
+  }
+  return measurements;
+}
+
+}  // namespace
+
+std::vector<Measurement> builtin_measurements() {
+  constexpr std::pair<std::string_view, std::string_view> kFiles[]{
+#include "measured.inc"
+  };
+  return parse_measurements(kFiles[0].second, kFiles[0].first);
+}
+
+std::vector<Measurement> load_measurements(const fs::path& file) {
+  return parse_measurements(read_text(file, kMaxFileBytes), file);
+}
+
+}  // namespace tiksim

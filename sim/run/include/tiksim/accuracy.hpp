@@ -1,0 +1,59 @@
+// Predicted times against times measured on real chips.
+#pragma once
+
+#include "tiksim/scenario.hpp"
+#include "tiksim/text.hpp"
+
+namespace tiksim {
+
+/// One row of a measurements file.
+struct Measurement {
+  std::string id;
+  std::string group;    ///< Rows of one group are variants of one problem.
+  bool exact = true;    ///< Otherwise some detail of the measured kernel is assumed.
+  bool fitted = false;  ///< A figure of the chip was taken from it.
+  Scenario scenario;
+  double time_us = 0;
+  PerPipe<std::optional<double>> busy_us;
+  std::string source;
+};
+
+/// The published measurements that ship with tiksim.
+std::vector<Measurement> builtin_measurements();
+
+/// A CSV file as docs/accuracy.md describes it. Throws RequestError.
+std::vector<Measurement> load_measurements(const std::filesystem::path& file);
+
+struct Prediction {
+  Measurement measured;
+  TimingReport predicted;
+
+  /// Relative to the measured time; negative where the prediction is too fast.
+  double error() const { return predicted.time_us / measured.time_us - 1; }
+};
+
+struct Accuracy {
+  /// Of the magnitudes of some rows' errors.
+  struct Errors {
+    std::string rows_of;  ///< "exact", "exact, not fitted" or "approximate"
+    Index rows = 0;
+    double mean = 0;
+    double worst = 0;
+  };
+
+  std::vector<Prediction> rows;
+  std::vector<Errors> errors;
+  /// Pairs of one group whose measured times differ by more than 15%.
+  Index pairs = 0;
+  std::vector<std::pair<std::string, std::string>> misordered;  ///< The measured winner first.
+};
+
+Accuracy assess(std::vector<Prediction> rows);
+
+/// With `pipes`, a second table compares the busy times that were measured.
+std::string to_text(const Accuracy& accuracy, bool pipes, Palette palette = {});
+std::string to_json(const Accuracy& accuracy);
+/// A scatter plot.
+std::string to_svg(const Accuracy& accuracy);
+
+}  // namespace tiksim
