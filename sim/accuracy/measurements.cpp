@@ -2,10 +2,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <sstream>
 
-#include "accuracy/csv.hpp"
+#include "run/files/csv.hpp"
 #include "tiksim/accuracy.hpp"
 #include "tiksim/files.hpp"
 
@@ -46,13 +45,11 @@ class Cells {
   std::optional<double> microseconds(const std::string& column) const {
     const std::string digits = text(column);
     if (digits.empty()) return std::nullopt;
-    double value = 0;
-    const char* end = digits.data() + digits.size();
-    if (std::from_chars(digits.data(), end, value).ptr == end &&
-        (value == 0 || (value > 1e-6 && value < 1e12)))
-      return value;
+    const std::optional<double> value = parse_number<double>(digits);
+    if (value == 0 || (value > 1e-6 && value < 1e12)) return value;
     throw RequestError(
-        fmt::format("{} is '{}', but must be microseconds, such as 12.5", column, digits));
+        fmt::format("{} is '{}', but must be microseconds, with a decimal point and no unit: 12.5",
+                    column, digits));
   }
 
   /// "m=64 n=128"

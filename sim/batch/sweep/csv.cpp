@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "run/files/csv.hpp"
+
 namespace tiksim {
 namespace {
 
@@ -35,20 +37,7 @@ std::string line_of(Cells cells) {
   return fmt::format("{}\n", fmt::join(cells, ","));
 }
 
-Cells cells_of(std::string_view line) {
-  Cells cells(1);
-  bool quoted = false;
-  for (std::size_t at = 0; at < line.size(); ++at) {
-    if (quoted && line.substr(at, 2) == "\"\"") {
-      cells.back() += line[++at];
-    } else if (line[at] == '"') {
-      quoted = !quoted;
-    } else if (line[at] == ',' && !quoted) {
-      cells.emplace_back();
-    } else if (line[at] != '\r') {
-      cells.back() += line[at];
-    }
-  }
+Cells unguarded(Cells cells) {
   for (std::string& cell : cells) {
     if (cell.starts_with('\'')) cell.erase(0, 1);
   }
@@ -148,19 +137,19 @@ std::string to_csv(const SweepTable& table) {
   return text;
 }
 
-SweepTable parse_sweep_csv(std::string_view text) {
+SweepTable parse_sweep_csv(std::string_view text, const std::string& file) {
+  std::vector<CsvRow> rows = parse_csv(text, file);
+  if (rows.empty()) rows.push_back({1, {}});
   SweepTable table;
-  const std::vector<std::string> lines = split(text, '\n');
-  for (std::size_t i = 0; i < lines.size(); ++i) {
+  for (CsvRow& row : rows) {
     try {
-      const Cells cells = cells_of(lines[i]);
-      if (i == 0) {
-        table.axes = axes_in(cells);
-      } else if (!std::ranges::all_of(cells, &std::string::empty)) {
-        read_row(cells, table);
+      if (&row == &rows.front()) {
+        table.axes = axes_in(unguarded(std::move(row.cells)));
+      } else {
+        read_row(unguarded(std::move(row.cells)), table);
       }
     } catch (const RequestError& error) {
-      throw RequestError(fmt::format("{}: {}", i + 1, error.what()));
+      throw RequestError(fmt::format("{}:{}: {}", file, row.line, error.what()));
     }
   }
   return table;

@@ -14,7 +14,7 @@ inline constexpr Index kMaxSweepFileBytes = Index{512} << 20;
 std::string csv_header(const SweepTable& table);
 std::string csv_line(const SweepTable& table, const SweepRow& row);
 
-/// Errors start with the number of the line. Throws RequestError.
-SweepTable parse_sweep_csv(std::string_view text);
+/// Throws RequestError, which names `file` and the line.
+SweepTable parse_sweep_csv(std::string_view text, const std::string& file);
 
 }  // namespace tiksim

@@ -4,24 +4,12 @@
 #include "tiksim/files.hpp"
 
 namespace tiksim {
-namespace {
-
-SweepTable load_shard(const std::filesystem::path& file) {
-  const std::string text = read_text(file, kMaxSweepFileBytes);
-  try {
-    return parse_sweep_csv(text);
-  } catch (const RequestError& error) {
-    throw RequestError(fmt::format("{}:{}", file.string(), error.what()));
-  }
-}
-
-}  // namespace
 
 SweepTable merge_sweep(const std::vector<std::filesystem::path>& files) {
   SweepTable merged;
   std::map<Index, SweepRow> rows;
   for (const std::filesystem::path& file : files) {
-    const SweepTable shard = load_shard(file);
+    const SweepTable shard = parse_sweep_csv(read_text(file, kMaxSweepFileBytes), file.string());
     if (shard.rows.empty()) continue;  // There were more shards than points.
     if (rows.empty()) merged = {shard.id, shard.kernel, shard.points, shard.axes, {}};
     if (shard.id != merged.id || shard.axes != merged.axes || shard.points != merged.points) {

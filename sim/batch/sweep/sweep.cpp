@@ -93,8 +93,8 @@ class Journal {
   std::vector<SweepRow> rows_kept() const {
     try {
       const std::string text = read_text(file_, kMaxSweepFileBytes);
-      std::vector<SweepRow> rows =
-          parse_sweep_csv(text.substr(0, text.rfind('\n'))).rows;  // The last may be cut.
+      const std::string whole_lines = text.substr(0, text.rfind('\n'));  // The last may be cut.
+      std::vector<SweepRow> rows = parse_sweep_csv(whole_lines, file_.string()).rows;
       std::set<Index> seen;  // Two equal sweeps may have run at once.
       std::erase_if(rows, [&](const SweepRow& row) { return !seen.insert(row.point).second; });
       return rows;

@@ -1,4 +1,4 @@
-#include "accuracy/csv.hpp"
+#include "run/files/csv.hpp"
 
 #include <fmt/core.h>
 
