@@ -37,12 +37,12 @@ std::vector<Measurement> chosen_cases(const Arguments& arguments) {
 std::vector<Outcome> run_cases(const std::vector<Measurement>& cases, int workers) {
   std::vector<Outcome> outcomes(cases.size());
   ProgressLine progress;
-  double done = 0;
+  Index done = 0;
   Workers(workers).run(
       std::ssize(cases), [&](Index i) { return cases[i].scenario; },
       [&](Index i, Outcome outcome) {
         outcomes[i] = std::move(outcome);
-        progress.show(++done / static_cast<double>(cases.size()), cases[i].id);
+        progress.show(++done, std::ssize(cases), "case");
       });
   return outcomes;
 }
@@ -55,7 +55,7 @@ Exit accuracy(const Arguments& arguments) {
   Exit status = Exit::ok;
   std::vector<Prediction> predictions;
   for (std::size_t i = 0; i < cases.size(); ++i) {
-    const auto& [report, refusal] = outcomes[i];
+    const auto& [report, refusal, own_fault] = outcomes[i];
     if (report && report->passed() && report->timing) {
       predictions.push_back({cases[i], *report->timing});
       if (limit && 100 * std::abs(predictions.back().error()) > *limit) {
@@ -65,7 +65,9 @@ Exit accuracy(const Arguments& arguments) {
     } else {
       fmt::print(stderr, "tiksim: {} is left out: {}\n", cases[i].id,
                  report ? failure_of(*report) : refusal);
-      status = std::max(status, report ? Exit::kernel_wrong : Exit::request_wrong);
+      status = std::max(status, own_fault ? Exit::own_fault
+                                : report  ? Exit::kernel_wrong
+                                          : Exit::request_wrong);
     }
   }
   if (predictions.empty()) return status;
