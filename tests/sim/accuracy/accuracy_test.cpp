@@ -75,7 +75,7 @@ TEST(Accuracy, CountsErrorsAndPairsInTheWrongOrder) {
   EXPECT_THAT(text, HasSubstr("exact, not fitted: mean error 35.0%"));
   EXPECT_THAT(text, HasSubstr("right for 1 of the 2 pairs"));
   EXPECT_THAT(text, HasSubstr("<b> should beat c"));
-  EXPECT_THAT(to_svg(accuracy), HasSubstr("<title>&lt;b&gt;: +30.0%</title>"));
+  EXPECT_THAT(to_svg(accuracy), HasSubstr("<title>&#60;b&#62;: +30.0%</title>"));
 }
 
 /// The other cases take seconds each; `tiksim accuracy` runs them.

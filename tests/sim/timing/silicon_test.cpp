@@ -23,15 +23,16 @@ struct Gms {
 
 using Loop = std::function<void(Core&, const Gms&, Index iterations)>;
 
-double task_us(Unit unit, Index cores, Index iterations, const Loop& loop) {
+double task_us(Unit unit, Index cores, Index iterations, const Loop& loop,
+               L2Start l2 = L2Start::cold) {
   const auto body = [&](Tik& tik) {
     const Gms gm{tik.input<half>("in", {160 * kMi}), tik.workspace<half>("copy", {160 * kMi}),
                  tik.workspace<float>("out", {128 * 128})};
     tik.launch(unit, cores, [&](Core& core) { loop(core, gm, iterations); });
   };
-  const Report report =
-      run({"microbenchmark", body}, {.timing_only = true, .suppress = {Kind::uninitialized}})
-          .report;
+  const Report report = run({"microbenchmark", body},
+                            {.timing_only = true, .l2 = l2, .suppress = {Kind::uninitialized}})
+                            .report;
   EXPECT_TRUE(report.passed()) << to_text(report);
   return report.timing.value().time_us;
 }
@@ -166,6 +167,7 @@ TEST(Silicon, CubeSteps) {
   expect_close("cube_peak", scaled_us(Unit::cube, 960, 10, cube_steps), 775.756);
 }
 
+/// The published times are medians of 45 launches on the same small tensors.
 TEST(Silicon, HandOffFromCubeToVector) {
   const Loop hand_off = [](Core& core, const Gms& gm, Index iterations) {
     if (core.has_cube()) cube_steps(core, gm, iterations);
@@ -180,7 +182,7 @@ TEST(Silicon, HandOffFromCubeToVector) {
        {std::pair(1, 3.82), std::pair(2, 4.58), std::pair(3, 5.46), std::pair(4, 6.24),
         std::pair(8, 9.54), std::pair(16, 15.96)}) {
     expect_close("handoff_K" + std::to_string(128 * steps),
-                 task_us(Unit::mixed, 1, steps, hand_off), measured);
+                 task_us(Unit::mixed, 1, steps, hand_off, L2Start::warm), measured);
   }
 }
 
