@@ -119,22 +119,24 @@ class Rules {
     const double stake = longest_ - round_trip_ - starting - std::max(shared_evenly, memory_floor_);
 
     const auto span = [](const auto& entry) { return entry.second.end - entry.second.begin; };
-    const auto& [first_id, first] = *std::ranges::min_element(profile_.cores, {}, span);
-    const auto& [last_id, last] = *std::ranges::max_element(profile_.cores, {}, span);
+    const auto& quickest = *std::ranges::min_element(profile_.cores, {}, span);
+    const auto& slowest = *std::ranges::max_element(profile_.cores, {}, span);
     const std::string finishes =
-        fmt::format("{} works for {} cycles and {} for {}", to_string(last_id),
-                    with_commas(last.end - last.begin), to_string(first_id),
-                    with_commas(first.end - first.begin));
+        span(slowest) == span(quickest)
+            ? fmt::format("each works for {} cycles", with_commas(span(slowest)))
+            : fmt::format("{} works for {} cycles and {} for {}", to_string(slowest.first),
+                          with_commas(span(slowest)), to_string(quickest.first),
+                          with_commas(span(quickest)));
     // Whichever loses more: the cores that have no work, or those that finish early.
     if (longest_ * static_cast<double>(available - used) >
         (longest_ - mean_span_) * static_cast<double>(used)) {
       const std::string kind =
-          chip.split && unit_ != Unit::mixed ? std::string(name_of(last_id.kind)) + " " : "";
+          chip.split && unit_ != Unit::mixed ? std::string(name_of(slowest.first.kind)) + " " : "";
       give(Topic::idle_cores, stake,
            fmt::format("{} of {} {}cores have work", used, available, kind),
            fmt::format(
                "Split the work into at least {} blocks, with smaller tiles if need be. Now {}.",
-               chip.cores(unit_), used > 1 ? finishes : to_string(last_id) + " does it all"),
+               chip.cores(unit_), used > 1 ? finishes : to_string(slowest.first) + " does it all"),
            {at(launch_, "launches them")});
     } else {
       give(Topic::imbalance, stake, "the cores finish unevenly",

@@ -6,18 +6,14 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "isa/cores.hpp"
+
 namespace tiksim::exec {
 namespace {
 
 /// Up to here a run goes on after an overflow.
 constexpr Index kMaxBufferBytes = 64 << 20;
 constexpr Index kCompareMaskBytes = 16;
-
-bool core_has(CoreKind kind, Buffer buffer) {
-  const bool on_vector = buffer == Buffer::UB || buffer == Buffer::CMP;
-  return buffer != Buffer::GM &&
-         (kind == CoreKind::unified || on_vector == (kind == CoreKind::vector));
-}
 
 std::string tensor_text(const TensorInfo& tensor) {
   return fmt::format("{} ({} {})", tensor.name, to_string(tensor.shape), name_of(tensor.dtype));
@@ -55,7 +51,7 @@ const TensorInfo& Allocations::declare(const TensorRequest& request, const check
   if (buffer == Buffer::GM) {
     log_.stop(Kind::unsupported, "GM tensors are declared on the host, with tik.workspace", here);
   }
-  if (chip.capacity[buffer] == 0 || !core_has(kind_, buffer)) {
+  if (chip.capacity[buffer] == 0 || !isa::core_has(kind_, buffer)) {
     log_.add(Kind::unsupported,
              chip.capacity[buffer] == 0
                  ? fmt::format("{} is in {}, which {} lacks", info.name, name_of(buffer), chip.name)

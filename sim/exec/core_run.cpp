@@ -3,23 +3,10 @@
 #include <fmt/core.h>
 
 #include "exec/group.hpp"
+#include "isa/cores.hpp"
 
 namespace tiksim::exec {
 namespace {
-
-bool core_has(CoreKind kind, Pipe pipe) {
-  switch (pipe) {
-    case Pipe::V:
-      return kind != CoreKind::cube;
-    case Pipe::M:
-    case Pipe::MTE1:
-      return kind != CoreKind::vector;
-    case Pipe::FIX:
-      return kind == CoreKind::cube;
-    default:
-      return true;
-  }
-}
 
 bool drains_the_core(const isa::Instruction& instruction) {
   const auto* barrier = std::get_if<isa::PipeBarrier>(&instruction);
@@ -97,7 +84,7 @@ void CoreRun::require_runnable(const isa::Instruction& instruction) const {
     throw isa::Illegal{kind, fmt::format("{}: {}", name_of(footprint_.op), why)};
   };
   const auto require_pipe = [&](Pipe pipe) {
-    if (core_has(seat_.core.kind, pipe)) return;
+    if (isa::core_has(seat_.core.kind, pipe)) return;
     reject(Kind::unsupported, fmt::format("a {} core of {} has no pipe {}",
                                           chip().split ? name_of(seat_.core.kind) : "unified",
                                           chip().name, name_of(pipe)));

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "isa/cores.hpp"
+
 namespace tiksim {
 
 std::string_view key_of(Stall stall) {
@@ -13,18 +15,12 @@ std::string_view key_of(Stall stall) {
 namespace timing {
 namespace {
 
-bool has_pipe(CoreKind kind, Pipe pipe) {
-  if (pipe == Pipe::FIX) return kind == CoreKind::cube;
-  if (pipe == Pipe::M || pipe == Pipe::MTE1) return kind != CoreKind::vector;
-  return pipe != Pipe::V || kind != CoreKind::cube;
-}
-
 PipeTime mean_time(Pipe pipe, const std::map<CoreId, CoreTally>& cores, Cycle cycles,
                    double clock_mhz) {
   PipeTally sum;
   Index count = 0;
   for (const auto& [core, tally] : cores) {
-    if (!has_pipe(core.kind, pipe)) continue;
+    if (!isa::core_has(core.kind, pipe)) continue;
     ++count;
     const PipeTally& one = tally.pipes[pipe];
     sum.busy += one.busy;

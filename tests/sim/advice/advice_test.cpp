@@ -1,0 +1,200 @@
+// Slow kernels that people have reported: each gets the right advice first, and is faster and free
+// of that advice once it is followed.
+#include "sim/check/findings.hpp"
+
+namespace tiksim::test {
+namespace {
+
+using enum Pipe;
+using Topic = Advice::Topic;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+Report timed(const Kernel& kernel, RunOptions options = {}) {
+  options.timing_only = true;
+  Report report = run(kernel, options).report;
+  EXPECT_THAT(report.findings, IsEmpty());
+  return report;
+}
+
+Report timed(const std::function<void(Tik&)>& kernel) { return timed({"test", kernel}); }
+
+/// Returns the advice that `slow` gets first.
+Advice expect_mended(Topic topic, const Report& slow, const Report& mended) {
+  SCOPED_TRACE(to_text(slow) + to_text(mended));
+  EXPECT_EQ(std::ranges::count(mended.advice, topic, &Advice::topic), 0);
+  if (slow.advice.empty()) {
+    ADD_FAILURE() << "no advice";
+    return {};
+  }
+  const Advice& first = slow.advice[0];
+  EXPECT_EQ(name_of(first.topic), name_of(topic));
+  EXPECT_TRUE(std::ranges::is_sorted(slow.advice, std::greater{}, &Advice::cycles));
+
+  const Index saved = slow.timing->cycles - mended.timing->cycles;
+  EXPECT_GT(saved, first.cycles / 2) << "the stake is overstated";
+  EXPECT_LT(saved, first.cycles * 2) << "the stake is understated";
+  return first;
+}
+
+std::string first_line(const Advice& advice) {
+  return advice.locations.empty() ? "" : source_at(advice.locations[0]);
+}
+
+enum class Sync : std::uint8_t { barriers, flags };
+
+/// y = x + z + 1 on every vector core, through three rotating slots.
+Report add_through_slots(Sync sync) {
+  return timed([=](Tik& tik) {
+    constexpr Index kTile = 1024;
+    constexpr Index kTiles = 48;
+    auto x = tik.input<float>("x", {kTiles, kTile});
+    auto z = tik.input<float>("z", {kTiles, kTile});
+    auto y = tik.output<float>("y", {40, kTiles, kTile});
+    tik.launch(Unit::vector, 40, [&](Core& core) {
+      const auto manual = core.manual_sync();
+      auto x_ub = core.ring<Buffer::UB, float>("x_ub", {kTile}, 3);
+      auto z_ub = core.ring<Buffer::UB, float>("z_ub", {kTile}, 3);
+      for (Index i = 0; i < kTiles; ++i) {
+        if (sync == Sync::barriers) core.pipe_barrier(ALL);
+        if (sync == Sync::flags && i >= 3) core.wait_flag(MTE3, MTE2, i % 3);
+        core.data_move(x_ub[i], x(i), {.burst = kTile / 8});
+        core.data_move(z_ub[i], z(i), {.burst = kTile / 8});
+        sync == Sync::barriers ? core.pipe_barrier(ALL) : hand_over(core, MTE2, V);
+        core.vadd(x_ub[i], x_ub[i], z_ub[i], {.repeat = kTile / 64});
+        core.pipe_barrier(V);
+        core.vadds(x_ub[i], x_ub[i], 1, {.repeat = kTile / 64});
+        hand_over(core, V, MTE3);
+        core.data_move(y(core.block_idx(), i), x_ub[i], {.burst = kTile / 8});
+        if (sync == Sync::flags && i + 3 < kTiles) core.set_flag(MTE3, MTE2, i % 3);
+      }
+    });
+  });
+}
+
+TEST(Advice, BarriersOnAllPipesRemoveTheOverlap) {
+  const Advice advice = expect_mended(Topic::barriers, add_through_slots(Sync::barriers),
+                                      add_through_slots(Sync::flags));
+  EXPECT_THAT(first_line(advice), HasSubstr("pipe_barrier(ALL)"));
+  EXPECT_THAT(advice.text, AllOf(HasSubstr("MTE2>V"), HasSubstr("MTE3>MTE2")));
+}
+
+Report add_in_ub(Index y_at, Index z_at, Index block_stride = 1) {
+  return timed([=](Tik& tik) {
+    tik.launch(Unit::vector, 40, [&](Core& core) {
+      auto x = core.ub<float>("x", {4096}, {.address = 0});
+      auto y = core.ub<float>("y", {4096}, {.address = y_at});
+      auto z = core.ub<float>("z", {4096}, {.address = z_at});
+      const BinaryArgs strided{.repeat = 64, .src0_blk = block_stride, .src0_rep = 0};
+      for (Index i = 0; i < 100; ++i) {
+        core.vadd(z, x, y, block_stride > 1 ? strided : BinaryArgs{.repeat = 64});
+      }
+    });
+  });
+}
+
+TEST(Advice, OperandsInTheSameBanks) {
+  const Advice advice =
+      expect_mended(Topic::bank_conflicts, add_in_ub(0x4000, 0x8000), add_in_ub(0x4100, 0x10000));
+  EXPECT_THAT(first_line(advice), HasSubstr("vadd"));
+  EXPECT_THAT(advice.text, AllOf(HasSubstr("move y up by 256 B"), HasSubstr("another 64 KiB")));
+}
+
+TEST(Advice, ABlockStrideThatStaysInOneBankGroup) {
+  const Advice advice = expect_mended(Topic::bank_conflicts, add_in_ub(0x4100, 0x10000, 16),
+                                      add_in_ub(0x4100, 0x10000));
+  EXPECT_THAT(advice.text, HasSubstr("block stride of 16"));
+}
+
+TEST(Advice, ATileOrderThatThrashesL2) {
+  const auto product = [](Index swizzle) {
+    return timed(find_kernel("matmul"),
+                 {.chip = load_chip("910b2", {{"l2.capacity_mib", "8"}}),
+                  .params = {{"m", 2048}, {"n", 6144}, {"k", 1024}, {"swizzle", swizzle}}});
+  };
+  const Advice advice = expect_mended(Topic::refetch, product(1), product(8));
+  EXPECT_THAT(advice.title, HasSubstr("b is fetched from HBM"));
+}
+
+/// Takes exp of every row, where block i has `rows(i)` of them.
+Report rows_of_exp(Index blocks, const std::function<Index(Index)>& rows, Index copies = 2) {
+  return timed([&](Tik& tik) {
+    constexpr Index kWidth = 8192;
+    auto x = tik.input<half>("x", {kWidth});
+    auto y = tik.workspace<half>("y", {blocks, 2, kWidth});
+    tik.launch(Unit::vector, blocks, [&](Core& core) {
+      core.for_range(0, rows(core.block_idx()), {.thread_num = copies}, [&](Index i) {
+        auto row = core.ub<half>("row", {kWidth});
+        core.data_move(row, x, {.burst = kWidth / 16});
+        for (Index pass = 0; pass < 4; ++pass) core.vexp(row, row, {.repeat = kWidth / 128});
+        core.data_move(y(core.block_idx(), i % 2), row, {.burst = kWidth / 16});
+      });
+    });
+  });
+}
+
+Report even_rows() {
+  return rows_of_exp(40, [](Index) { return 16; });
+}
+
+TEST(Advice, MostCoresIdle) {
+  const Advice advice =
+      expect_mended(Topic::idle_cores, rows_of_exp(8, [](Index) { return 80; }), even_rows());
+  EXPECT_EQ(advice.title, "8 of 40 vector cores have work");
+  EXPECT_THAT(first_line(advice), HasSubstr("tik.launch"));
+}
+
+TEST(Advice, OneCoreTakesTheRemainder) {
+  const Report uneven = rows_of_exp(40, [](Index block) { return block == 39 ? 55 : 15; });
+  EXPECT_THAT(expect_mended(Topic::imbalance, uneven, even_rows()).text, HasSubstr("vector 39"));
+}
+
+TEST(Advice, NoDoubleBuffering) {
+  const Report single = rows_of_exp(40, [](Index) { return 16; }, 1);
+  const Advice advice = expect_mended(Topic::buffering, single, even_rows());
+  EXPECT_EQ(advice.title, "row in UB needs another copy");
+  EXPECT_THAT(first_line(advice), HasSubstr("data_move(row"));
+}
+
+TEST(Advice, ShortBursts) {
+  const auto load = [](Index burst) {
+    return timed([=](Tik& tik) {
+      auto x = tik.input<half>("x", {256, 512});
+      tik.launch(Unit::vector, 40, [&](Core& core) {
+        core.for_range(0, 32, {.thread_num = 2}, [&](Index i) {
+          auto tile = core.ub<half>("tile", {4096});
+          core.data_move(tile, x(i / (32 / burst) * (256 / burst), i % (32 / burst) * burst * 16),
+                         {.nburst = 256 / burst, .burst = burst, .src_stride = 32 - burst});
+        });
+      });
+    });
+  };
+  EXPECT_EQ(expect_mended(Topic::short_bursts, load(1), load(32)).title,
+            "bursts of 32 B are too short");
+}
+
+TEST(Advice, PaddingWastedOnTheCube) {
+  const auto rows_at_a_time = [](Index m) {
+    return timed([=](Tik& tik) {
+      tik.launch(Unit::cube, 20, [&](Core& core) {
+        auto a = core.l0a<half>("a", {16, 128});
+        auto b = core.l0b<half>("b", {128, 256});
+        auto sum = core.l0c<float>("sum", {16, 256});
+        for (Index row = 0; row < 1024; row += m)
+          core.mmad(sum, a, b, {.m = m, .k = 128, .n = 256});
+      });
+    });
+  };
+  EXPECT_THAT(first_line(expect_mended(Topic::cube_padding, rows_at_a_time(4), rows_at_a_time(16))),
+              HasSubstr("core.mmad("));
+}
+
+TEST(Advice, SaysNothingWhereThereIsLittleToGain) {
+  EXPECT_THAT(even_rows().advice, IsEmpty());
+  EXPECT_THAT(rows_of_exp(1, [](Index) { return 0; }).advice, IsEmpty());
+  const RunOptions large{.params = {{"m", 2560}, {"n", 2048}, {"k", 2048}}};
+  EXPECT_THAT(timed(find_kernel("matmul"), large).advice, IsEmpty());
+}
+
+}  // namespace
+}  // namespace tiksim::test

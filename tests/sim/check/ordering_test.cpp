@@ -1,0 +1,302 @@
+// Races and flags, inside a core and between cores.
+#include "sim/check/findings.hpp"
+
+namespace tiksim::test {
+namespace {
+
+using enum Pipe;
+using testing::Contains;
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+/// A random program on a few rows of UB, with a model of its ordering that knows no clocks: a graph
+/// whose edges are flags and barriers.
+class RandomProgram {
+ public:
+  struct Step {
+    Pipe pipe;
+    Index row;
+    bool writes;
+    std::vector<Pipe> waits_for = {};  ///< Its own pipe stands for a barrier.
+  };
+
+  explicit RandomProgram(std::uint64_t seed) {
+    Random random(seed);
+    const auto any_pipe = [&] { return std::array{MTE2, V, MTE3}[random.integer(0, 2)]; };
+    for (Index i = 0; i < kSteps; ++i) {
+      const Pipe pipe = any_pipe();
+      const bool writes = pipe == MTE2 || (pipe == V && random.integer(0, 1) == 1);
+      steps.push_back({pipe, random.integer(0, kRows - 1), writes});
+      if (random.integer(0, 3) == 0) steps.back().waits_for.push_back(any_pipe());
+      while (const auto earlier = unordered_conflict()) {
+        steps.back().waits_for.push_back(steps[*earlier].pipe);
+      }
+    }
+  }
+
+  /// The earlier step of some conflict that nothing orders.
+  std::optional<std::size_t> unordered_conflict() const {
+    PerPipe<std::set<std::size_t>> issued;
+    PerPipe<std::set<std::size_t>> finished;  // As far as the next step of each pipe can tell.
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+      const Step& step = steps[i];
+      for (const Pipe from : step.waits_for) {
+        for (const std::set<std::size_t>& known : {issued[from], finished[from]}) {
+          finished[step.pipe].insert(known.begin(), known.end());
+        }
+      }
+      for (std::size_t j = i; j-- > 0;) {
+        const bool conflicts = steps[j].row == step.row && (steps[j].writes || step.writes);
+        if (conflicts && !finished[step.pipe].contains(j)) return j;
+      }
+      issued[step.pipe].insert(i);
+    }
+    return std::nullopt;
+  }
+
+  Findings findings() const {
+    const auto kernel = [&](Tik& tik) {
+      auto x = tik.input<float>("x", {64});
+      auto sink = tik.workspace<float>("sink", {kSteps, 64});
+      tik.launch(Unit::vector, 1, [&](Core& core) {
+        const auto manual = core.manual_sync();
+        auto rows = core.ub<float>("rows", {kRows, 64});
+        auto results = core.ub<float>("results", {kSteps, 64});
+        for (Index i = 0; const auto& [pipe, row, writes, waits_for] : steps) {
+          for (const Pipe from : waits_for) {
+            from == pipe ? core.pipe_barrier(pipe) : hand_over(core, from, pipe);
+          }
+          if (pipe == MTE2) core.data_move(rows(row), x, {.burst = 8});
+          if (pipe == V && writes) core.vector_dup(rows(row), 1, {});
+          if (pipe == V && !writes) core.vabs(results(i), rows(row), {});
+          if (pipe == MTE3) core.data_move(sink(i), rows(row), {.burst = 8});
+          ++i;
+        }
+      });
+    };
+    static const RunOptions options;
+    return run({"random", kernel}, options).report.findings;
+  }
+
+  std::vector<Step> steps;
+
+ private:
+  static constexpr Index kSteps = 20;
+  static constexpr Index kRows = 3;
+};
+
+TEST(RaceProperty, DeletingANecessaryFlagPairAlwaysGivesARaceAndNothingElseDoes) {
+  Index necessary = 0;
+  Index needless = 0;
+  for (std::uint64_t seed = 0; seed < 25; ++seed) {
+    const RandomProgram correct(seed);
+    ASSERT_THAT(correct.findings(), IsEmpty()) << "seed " << seed;
+    for (std::size_t step = 0; step < correct.steps.size(); ++step) {
+      for (Index wait = 0; wait < std::ssize(correct.steps[step].waits_for); ++wait) {
+        SCOPED_TRACE(testing::Message() << "seed " << seed << ", step " << step);
+        RandomProgram cut = correct;
+        cut.steps[step].waits_for.erase(cut.steps[step].waits_for.begin() + wait);
+        if (cut.unordered_conflict()) {
+          ++necessary;
+          ASSERT_THAT(cut.findings(), Contains(Is{Kind::race}));
+        } else {
+          ++needless;
+          ASSERT_THAT(cut.findings(), IsEmpty());
+        }
+      }
+    }
+  }
+  EXPECT_GT(necessary, 200);
+  EXPECT_GT(needless, 20);
+}
+
+TEST(Race, IsExactToTheByteUnderMasks) {
+  constexpr std::uint64_t kEven = 0x5555'5555'5555'5555;
+  const auto two_writes = [](std::uint64_t second) {
+    return findings_of(Unit::vector, [=](Core& core) {
+      const auto manual = core.manual_sync();
+      auto t = core.ub<float>("t", {64});
+      core.vector_dup(t, 1, {.mask = {0, kEven}});
+      core.vector_dup(t, 2, {.mask = {0, second}});
+    });
+  };
+  EXPECT_THAT(two_writes(~kEven), IsEmpty());
+  EXPECT_THAT(two_writes(~kEven | 1U << 6U),
+              ElementsAre(Is{Kind::race, {"write after write on t[6]", "bytes 24 to 28"}}));
+}
+
+TEST(Race, IsExactToTheByteUnderStrides) {
+  const auto interleaved = [](Index second_offset) {
+    return findings_of([=](Tik& tik) {
+      auto y = tik.workspace<float>("y", {10, 8});
+      tik.launch(Unit::vector, 2, [&](Core& core) {
+        auto t = core.ub<float>("t", {4, 8});
+        core.data_move(y(core.block_idx() * second_offset), t, {.nburst = 4, .dst_stride = 1});
+      });
+    });
+  };
+  EXPECT_THAT(interleaved(1), IsEmpty());
+  EXPECT_THAT(interleaved(2), ElementsAre(Is{Kind::race, {"y[2, 0..7]", "block 0", "block 1"}}));
+}
+
+TEST(Race, RepeatsFromOneLineAreFolded) {
+  const Findings findings = findings_of(Unit::vector, [](Core& core) {
+    const auto manual = core.manual_sync();
+    auto t = core.ub<float>("t", {64});
+    for (Index i = 0; i < 10; ++i) core.vector_dup(t, 1, {});
+  });
+  ASSERT_THAT(findings, ElementsAre(Is{Kind::race}));
+  EXPECT_EQ(findings[0].count, 9);
+}
+
+TEST(Race, LeadsThroughAHelperToTheKernelsLine) {
+  const auto clear = [](Core& core, Ub<> tensor, Source at = Source::current()) {
+    const auto frame = core.frame(at);
+    core.vector_dup(tensor, 0, {});
+  };
+  const Findings findings = findings_of(Unit::vector, [&](Core& core) {
+    const auto manual = core.manual_sync();
+    auto t = core.ub<float>("t", {64});
+    clear(core, t);  // first
+    clear(core, t);  // second
+  });
+  ASSERT_THAT(findings, ElementsAre(Is{Kind::race, {}, {"// first", "// second"}}));
+  EXPECT_EQ(findings[0].locations[0].calls.size(), 1);
+}
+
+TEST(Flags, AWaitMayPrecedeItsSetAndHoldsItsPipe) {
+  const Result result = run_on("910b3", [](Tik& tik) {
+    auto y = tik.output<float>("y", {64});
+    tik.launch(Unit::vector, 1, [&](Core& core) {
+      const auto manual = core.manual_sync();
+      auto t = core.ub<float>("t", {64});
+      core.wait_flag(V, MTE3, 0);
+      core.data_move(y, t, {.burst = 8});
+      core.vector_dup(t, 7, {});
+      core.set_flag(V, MTE3, 0);
+    });
+  });
+  EXPECT_THAT(result.report.findings, IsEmpty());
+  EXPECT_EQ(result.outputs.at("y").get(63), 7);
+}
+
+TEST(Flags, TwoSetsWithNoWaitBetweenOverflow) {
+  const auto block = [](Core& core) {
+    const auto manual = core.manual_sync();
+    for (Index i = 0; i < 2; ++i) core.set_flag(V, MTE3, 1);
+    for (Index i = 0; i < 2; ++i) core.wait_flag(V, MTE3, 1);
+  };
+  EXPECT_THAT(findings_of(Unit::vector, block),
+              Contains(Is{Kind::flag_overflow, {}, {"set_flag"}}));
+}
+
+TEST(Flags, ASetWithNoWaitLeaks) {
+  const auto block = [](Core& core) {
+    const auto manual = core.manual_sync();
+    core.set_flag(V, MTE3, 1);
+  };
+  EXPECT_THAT(findings_of(Unit::vector, block), ElementsAre(Is{Kind::flag_leak, {}, {"set_flag"}}));
+}
+
+TEST(Flags, PipesThatWaitForEachOtherDeadlock) {
+  const auto block = [](Core& core) {
+    const auto manual = core.manual_sync();
+    core.wait_flag(V, MTE2, 0);
+    core.wait_flag(MTE2, V, 0);
+    core.set_flag(V, MTE2, 0);
+    core.set_flag(MTE2, V, 0);
+  };
+  EXPECT_THAT(findings_of(Unit::vector, block),
+              ElementsAre(Is{Kind::deadlock, {}, {"wait_flag(V, MTE2", "wait_flag(MTE2, V"}}));
+}
+
+/// Each block stores its number, and then reads its neighbour's.
+Result pass_to_neighbour(Index blocks, const std::function<void(Core&)>& between,
+                         std::string_view chip = "910b3") {
+  return run_on(chip, [&](Tik& tik) {
+    auto mail = tik.workspace<float>("mail", {blocks, 8}, {.zeroed = true});
+    auto y = tik.output<float>("y", {blocks, 8});
+    tik.launch(Unit::vector, blocks, [&](Core& core) {
+      const Index block = core.block_idx();
+      auto t = core.ub<float>("t", {8});
+      core.vector_dup(t, block, {.mask = 8});
+      core.data_move(mail(block), t, {});
+      between(core);
+      core.data_move(t, mail((block + 1) % blocks), {});
+      core.data_move(y(block), t, {});
+    });
+  });
+}
+
+TEST(BlockBarrier, OrdersBlocksAndDeliversTheirValues) {
+  for (const char* chip : {"910a", "910b3"}) {
+    const Result result = pass_to_neighbour(4, [](Core& core) { core.block_barrier(); }, chip);
+    EXPECT_THAT(result.report.findings, IsEmpty());
+    for (Index block = 0; block < 4; ++block) {
+      EXPECT_EQ(result.outputs.at("y").get(8 * block), (block + 1) % 4);
+    }
+  }
+  EXPECT_THAT(pass_to_neighbour(4, [](Core&) {}).report.findings,
+              Contains(Is{Kind::race, {"mail", "block_barrier"}}));
+}
+
+TEST(BlockBarrier, DeadlocksWhereABlockCannotReachIt) {
+  const auto all_but = [](Index absent) {
+    return [=](Core& core) {
+      if (core.block_idx() != absent) core.block_barrier();
+    };
+  };
+  for (const Index absent : {0, 2}) {
+    EXPECT_THAT(pass_to_neighbour(4, all_but(absent)).report.findings,
+                Contains(Is{Kind::deadlock}));
+  }
+  EXPECT_THAT(pass_to_neighbour(41, all_but(-1)).report.findings,
+              ElementsAre(Is{Kind::deadlock, {"at most 40 blocks"}}));
+}
+
+TEST(CrossCore, AFlagOrdersTheCubeAndItsVectorCoresOnlyAfterThePipeThatItNames) {
+  const auto pipeline = [](Pipe set_after) {
+    return run_on("910b3", [=](Tik& tik) {
+      auto product = tik.workspace<float>("product", {2, 8, 16});
+      auto y = tik.output<float>("y", {2, 8, 16});
+      tik.launch_mixed(
+          1,
+          [&](Core& cube) {
+            auto a = cube.l0a<half>("a", {16, 16});
+            auto b = cube.l0b<half>("b", {16, 16});
+            auto sum = cube.l0c<float>("sum", {16, 16});
+            cube.fill(a, 2, {});
+            cube.fill(b, 3, {});
+            cube.mmad(sum, a, b, {});
+            cube.fixpipe(product, sum, {});
+            cube.cross_core_set(CrossCore::cube_vector, set_after, 5);
+          },
+          [&](Core& vector) {
+            auto t = vector.ub<float>("t", {8, 16});
+            vector.cross_core_wait(5);
+            vector.data_move(t, product(vector.sub_block_idx()), {.burst = 16});
+            vector.data_move(y(vector.sub_block_idx()), t, {.burst = 16});
+          });
+    });
+  };
+  const Result ordered = pipeline(FIX);
+  EXPECT_THAT(ordered.report.findings, IsEmpty());
+  EXPECT_THAT(ordered.outputs.at("y").to_doubles(), testing::Each(96));
+  EXPECT_THAT(
+      pipeline(M).report.findings,
+      ElementsAre(Is{Kind::race, {"cross_core_set on pipe FIX"}, {"fixpipe", "data_move(t"}}));
+}
+
+TEST(CrossCore, TheCubeNeedsASetFromBothVectorCores) {
+  const auto kernel = [](Tik& tik) {
+    tik.launch_mixed(
+        1, [](Core& cube) { cube.cross_core_wait(3); },
+        [](Core& vector) {
+          if (vector.sub_block_idx() == 0) vector.cross_core_set(CrossCore::cube_vector, MTE3, 3);
+        });
+  };
+  EXPECT_THAT(findings_of(kernel), ElementsAre(Is{Kind::deadlock, {"flag 3", "only 1 of 2"}}));
+}
+
+}  // namespace
+}  // namespace tiksim::test
