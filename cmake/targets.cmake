@@ -14,6 +14,19 @@ add_compile_options(
   -fno-semantic-interposition
   -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)  # Findings name our files from the project's root.
 
+# A unity build compiles each folder as one translation unit, since most of a small file's time goes
+# to the standard headers. So file-local names must differ within a folder.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+function(tiksim_group_by_folder target)
+  set_property(TARGET ${target} PROPERTY UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_property(SOURCE ${source} PROPERTY UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # tiksim_layer(NAME FOLDERS folder... [INCLUDE folder] [USES target...] [PRIVATE target...])
 #
 # A layer of libtiksim, from the sources under FOLDERS. It sees only the public headers of the
@@ -23,6 +36,7 @@ function(tiksim_layer name)
   list(TRANSFORM layer_FOLDERS APPEND /*.cpp)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer_FOLDERS})
   add_library(${name} OBJECT ${sources})
+  tiksim_group_by_folder(${name} ${sources})
   target_link_libraries(${name} PUBLIC ${layer_USES} PRIVATE fmt::fmt ${layer_PRIVATE})
   target_link_libraries(tiksim PRIVATE ${name})
   if(layer_INCLUDE)

@@ -10,6 +10,8 @@ tiksim_layer(tiksim_sim FOLDERS advice check dsl exec run INCLUDE run/include US
   PRIVATE Boost::context Threads::Threads PkgConfig::highway PkgConfig::toml
           nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_include_directories(tiksim_sim PRIVATE .)
+# Highway includes this file again for each instruction set.
+set_property(SOURCE exec/values/simd.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 set_property(SOURCE run/process/installation.cpp PROPERTY COMPILE_DEFINITIONS
   TIKSIM_VERSION="${PROJECT_VERSION}")
 
