@@ -16,11 +16,17 @@ Index token_of(const Dims& dims, Index head, Index block, Index j) {
   return 64 * (j / 16) + 16 * (3 - head % dims.heads % 4) + j % 16;
 }
 
+HostMatrix gathered(const HostMatrix& all, const std::vector<Index>& rows) {
+  HostMatrix picked(std::ssize(rows), all.cols);
+  for (Index i = 0; i < picked.rows; ++i)
+    std::copy_n(&all.values[rows[i] * all.cols], all.cols, &picked(i, 0));
+  return picked;
+}
+
 HostMatrix keys_of(const Dims& dims, const HostMatrix& tokens, Index head, Index block) {
-  HostMatrix keys(dims.keys(), dims.dim);
-  for (Index j = 0; j < keys.rows; ++j)
-    std::copy_n(&tokens.values[token_of(dims, head, block, j) * dims.dim], dims.dim, &keys(j, 0));
-  return keys;
+  std::vector<Index> rows(dims.keys());
+  for (Index j = 0; j < dims.keys(); ++j) rows[j] = token_of(dims, head, block, j);
+  return gathered(tokens, rows);
 }
 
 HostMatrix joined(Tik& tik, const SparseRows& rows) {
@@ -179,22 +185,28 @@ void expect_attention(Tik& tik, const Dims& dims, const Gm<>& y, const std::arra
     const Array* mask = block_mask ? &tik.initial_values(block_mask) : nullptr;
     std::vector<double> result(y.size());
     for (Index head = 0; head < dims.all_heads(); ++head) {
-      const HostMatrix keys = host_matrix(tik, row_major(qkv[1]).member(head).t());
+      const HostMatrix keys = host_matrix(tik, row_major(qkv[1]).member(head));
       const HostMatrix values = host_matrix(tik, row_major(qkv[2]).member(head));
-      for (Index first = 0; first < dims.seq; first += 4 * kBlock) {
+      for (Index first = 0; first < dims.seq; first += kBlock) {
         const auto rows_in = [&](const Gm<>& tensor) {
-          return row_major(tensor).member(head).row_block(first, 4 * kBlock);
+          return row_major(tensor).member(head).row_block(first, kBlock);
         };
-        HostMatrix scores = product(host_matrix(tik, rows_in(qkv[0])), keys);
+        // A block's last query sees every key that the others do.
+        std::vector<Index> seen;
+        for (Index j = 0; j < dims.seq; ++j) {
+          if (sees(mask, head, first + rows_in(y).rows() - 1, j)) seen.push_back(j);
+        }
+        if (seen.empty()) continue;
+        HostMatrix scores = product(host_matrix(tik, rows_in(qkv[0])), gathered(keys, seen).t());
         for (Index i = 0; i < scores.rows; ++i) {
           for (Index j = 0; j < scores.cols; ++j) {
-            scores(i, j) = sees(mask, head, first + i, j)
+            scores(i, j) = sees(mask, head, first + i, seen[j])
                                ? scale * scores(i, j)
                                : -std::numeric_limits<double>::infinity();
           }
         }
         softmax_rows(scores);
-        scatter(result, rows_in(y), product(scores, values));
+        scatter(result, rows_in(y), product(scores, gathered(values, seen)));
       }
     }
     return result;

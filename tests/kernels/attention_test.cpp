@@ -132,7 +132,7 @@ TEST(SparseAttention, SkipsMaskedBlocksAndGivesZerosWithoutKeys) {
   }
 }
 
-TEST(Attention, DISABLED_TunedAndFusedKernelsWinInSimulatedTime) {
+TEST(Attention, TunedAndFusedKernelsWinInSimulatedTime) {
   for (const char* chip : kChips) {
     EXPECT_GE(time_us("dsd_matmul", chip, {{"schedule", "reference"}}),
               2 * time_us("dsd_matmul", chip));
