@@ -73,8 +73,8 @@ TIKSIM_KERNEL(dds_grad, tik) {
   const Dims dims = declare_dims(tik);
   require_bounded_work(tik, dims, dims.keys());
   const RowPlan row_plan = plan_rows(tik, dims, 2);
-  const CubePlan cube_plan = plan_with(chip, dims, usual_tiling(chip, dims));
-  require_tiling(tik, DType::f16, cube_plan.tiling);
+  const CubePlan cube_plan = WeightedSum::plan(chip, dims, WeightedSum::usual_tiling(chip, dims));
+  cube_plan.require(tik, dims, "Lower dim");
 
   const auto like_weights = [keys = static_cast<double>(dims.keys())](Array& p, Random& random) {
     random.fill(p, 0, 2 / keys);

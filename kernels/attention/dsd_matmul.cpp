@@ -9,23 +9,26 @@ namespace tiksim::attention {
 namespace {
 
 CubePlan declare_plan(Tik& tik, const Dims& dims) {
-  Tiling tiling = usual_tiling(tik.chip(), dims);
+  Tiling tiling = WeightedSum::usual_tiling(tik.chip(), dims);
   tiling.m = tik.param("tile_m", tiling.m, "tuned: queries of one mmad", {16, kBlock, 16});
   tiling.n = tik.param("tile_n", tiling.n, "tuned: columns of one mmad", {16, 256, 16});
   tiling.k = tik.param("tile_k", tiling.k, "tuned: keys of one mmad", {16, 512, 16});
   const Range chunks{tiling.k, 8192, tiling.k};
-  tiling.l1_ka = tik.param("l1_ka", 2 * tiling.k, "tuned: keys of one load of weights", chunks);
-  tiling.l1_kb = tik.param("l1_kb", tiling.k, "tuned: keys of one load of values", chunks);
+  tiling.l1_ka = tik.param("l1_ka", round_up(tiling.l1_ka, tiling.k),
+                           "tuned: keys of one load of weights", chunks);
+  tiling.l1_kb = tik.param("l1_kb", round_up(tiling.l1_kb, tiling.k),
+                           "tuned: keys of one load of values", chunks);
   tiling.l1_buffers =
       tik.param("l1_buffers", tiling.l1_buffers, "tuned: copies of each load in L1", {1, 16});
-  const Index resident =
-      tik.param("resident", plan_with(tik.chip(), dims, tiling).resident,
-                "tuned: heads whose global values stay in L1; 0 streams them", {0, 2});
+  CubePlan plan = WeightedSum::plan(tik.chip(), dims, tiling);
+  plan.resident = tik.param("resident", plan.resident,
+                            "tuned: heads whose global values stay in L1; 0 streams them", {0, 2});
   tik.tunable("tile_k", {Index{32}, Index{64}, Index{128}});
-  tik.tunable("l1_ka", {Index{128}, Index{256}, Index{512}});
-  tik.tunable("l1_buffers", {Index{1}, Index{2}, Index{3}, Index{4}, Index{6}});
+  tik.tunable("l1_ka", {Index{128}, Index{256}, Index{512}, Index{1024}});
+  tik.tunable("l1_kb", {Index{64}, Index{128}, Index{256}});
+  tik.tunable("l1_buffers", {Index{1}, Index{2}, Index{3}, Index{4}});
   tik.tunable("resident", {Index{0}, Index{1}, Index{2}});
-  return {tiling, resident};
+  return plan;
 }
 
 }  // namespace
@@ -42,9 +45,7 @@ TIKSIM_KERNEL(dsd_matmul, tik) {
   require_bounded_work(tik, dims, dims.keys());
   if (tuned) {
     const Tiling& tile = plan.tiling;
-    require_tiling(tik, DType::f16, tile);
-    require_room(tik, Buffer::L1, plan.l1_bytes(dims), "the loads and the resident values",
-                 "Lower resident or l1_buffers");
+    plan.require(tik, dims, "Lower resident or l1_buffers");
     require_steps(tik,
                   {dims.all_blocks(), ceil_div(kBlock, tile.m), ceil_div(dims.dim, tile.n),
                    ceil_div(dims.keys(), tile.k)},

@@ -12,23 +12,18 @@ constexpr Index kCopies = 2;
 }  // namespace
 
 Index CubePlan::l1_bytes(const Dims& dims) const {
-  return tiling.l1_bytes(kHalf) + resident * dims.global_keys() * dims.dim * size_of(kHalf);
+  return tiling.l1_bytes(kHalf) + block_bytes +
+         resident * dims.global_keys() * dims.dim * size_of(kHalf);
 }
 
-Tiling usual_tiling(const Chip& chip, const Dims& dims) {
-  const Index depth = dims.dim <= kWide ? kWide : kWide / 2;
-  return {.m = kBlock,
-          .n = dims.dim,
-          .k = depth,
-          .l1_ka = 2 * depth,
-          .l1_kb = depth,
-          .l1_buffers = 4,
-          .unit_flag = chip.features.unit_flag};
+CubePlan CubePlan::filled(const Chip& chip, const Dims& dims) const {
+  const Index room = chip.usable(Buffer::L1) - tiling.l1_bytes(kHalf) - block_bytes;
+  return {tiling, block_bytes, Resident::copies_within(room, kHalf, dims.global_keys(), dims.dim)};
 }
 
-CubePlan plan_with(const Chip& chip, const Dims& dims, const Tiling& tiling, Index other_bytes) {
-  const Index room = chip.usable(Buffer::L1) - tiling.l1_bytes(kHalf) - other_bytes;
-  return {tiling, Resident::copies_within(room, kHalf, dims.global_keys(), dims.dim)};
+void CubePlan::require(const Tik& tik, const Dims& dims, std::string_view mend) const {
+  require_tiling(tik, kHalf, tiling);
+  require_room(tik, Buffer::L1, l1_bytes(dims), "the loads and the resident operands", mend);
 }
 
 CubePlan SampledProduct::plan(const Tik& tik, const Dims& dims, Index rows) {
@@ -40,11 +35,9 @@ CubePlan SampledProduct::plan(const Tik& tik, const Dims& dims, Index rows) {
                       .l1_kb = kWide,
                       .l1_buffers = 3,
                       .accumulators = 32};
-  const Index blocks_bytes = 2 * kCopies * kBlock * dims.dim * size_of(kHalf);
-  const CubePlan plan = plan_with(tik.chip(), dims, tiling, blocks_bytes);
-  require_tiling(tik, kHalf, tiling);
-  require_room(tik, Buffer::L1, plan.l1_bytes(dims) + blocks_bytes, "the queries and keys",
-               "Lower dim");
+  const Index block_bytes = 2 * kCopies * kBlock * dims.dim * size_of(kHalf);
+  const CubePlan plan = CubePlan{tiling, block_bytes}.filled(tik.chip(), dims);
+  plan.require(tik, dims, "Lower dim");
   return plan;
 }
 
@@ -58,17 +51,36 @@ SampledProduct::SampledProduct(Core& core, const Dims& dims, const CubePlan& pla
 void SampledProduct::multiply(const SparseRows& out, const Tokens& queries, const Tokens& keys,
                               Index head, Index block, Index first_row, Source at) {
   const Scope frame = core_.frame(at);
+  // What is needed first is loaded last, so one flag covers all three.
+  const Matrix global = global_keys_.hold(keys.global(head).t(), Side::b);
+  const Matrix local = local_keys_.hold(keys.local(head, block).t(), Side::b);
   const Matrix rows =
       queries_.hold(queries.local(head, block), Side::a).row_block(first_row, out.local.rows());
-  const Matrix local = local_keys_.hold(keys.local(head, block).t(), Side::b);
-  const Matrix global = global_keys_.hold(keys.global(head).t(), Side::b);
   gemm_.multiply(out.local, rows, local);
   gemm_.multiply(out.global, rows, global);
+}
+
+Tiling WeightedSum::usual_tiling(const Chip& chip, const Dims& dims) {
+  const Index depth = dims.dim <= kWide ? kWide : kWide / 2;
+  return {.m = kBlock,
+          .n = dims.dim,
+          .k = depth,
+          .l1_ka = std::min(4 * kWide, round_up(dims.global_keys(), depth)),
+          .l1_kb = kWide,
+          .l1_buffers = 2,
+          .unit_flag = chip.features.unit_flag};
+}
+
+CubePlan WeightedSum::plan(const Chip& chip, const Dims& dims, const Tiling& tiling) {
+  const Index block_bytes = tiling.l1_buffers * kBlock * (kBlock + dims.dim) * size_of(kHalf);
+  return CubePlan{tiling, block_bytes}.filled(chip, dims);
 }
 
 WeightedSum::WeightedSum(Core& core, const Dims& dims, const CubePlan& plan, Source at)
     : core_(core),
       gemm_(core, kHalf, plan.tiling, at),
+      local_weights_(core, "local_weights", kHalf, kBlock, kBlock, plan.tiling.l1_buffers, at),
+      local_values_(core, "local_values", kHalf, kBlock, dims.dim, plan.tiling.l1_buffers, at),
       global_values_(core, "global_values", kHalf, dims.global_keys(), dims.dim, plan.resident,
                      at) {}
 
@@ -77,8 +89,10 @@ void WeightedSum::multiply(const Tokens& out, const Sparse& weights, const Token
   const Scope frame = core_.frame(at);
   const SparseRows rows = weights.of(head, block);
   const Matrix global = global_values_.hold(values.global(head), Side::b);
-  gemm_.multiply(out.local(head, block),
-                 {{rows.global, global}, {rows.local, values.local(head, block)}});
+  // The local term comes last but is loaded first, so its loads need no flag of their own.
+  const Term local{local_weights_.hold(rows.local, Side::a),
+                   local_values_.hold(values.local(head, block), Side::b)};
+  gemm_.multiply(out.local(head, block), {{rows.global, global}, local});
 }
 
 // The result is computed transposed, which is how it is stored. A block's global strip gathers from

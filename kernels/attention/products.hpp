@@ -8,15 +8,16 @@ namespace tiksim::attention {
 /// How a core spends its L1.
 struct CubePlan {
   Tiling tiling;
+  /// For the operands of single blocks of queries, which are loaded whole.
+  Index block_bytes = 0;
   /// Copies of a head's global keys or values that stay in L1. With none they are streamed.
   Index resident = 0;
 
   Index l1_bytes(const Dims& dims) const;
+  /// With as many resident copies as fit.
+  CubePlan filled(const Chip& chip, const Dims& dims) const;
+  void require(const Tik& tik, const Dims& dims, std::string_view mend) const;
 };
-
-Tiling usual_tiling(const Chip& chip, const Dims& dims);
-/// As many copies as fit beside `tiling` and `other_bytes`.
-CubePlan plan_with(const Chip& chip, const Dims& dims, const Tiling& tiling, Index other_bytes = 0);
 
 /// Dense x dense to sparse: each query against its keys.
 class SampledProduct {
@@ -41,6 +42,9 @@ class SampledProduct {
 /// Sparse x dense: each query's weighted sum of its keys' values.
 class WeightedSum {
  public:
+  static Tiling usual_tiling(const Chip& chip, const Dims& dims);
+  static CubePlan plan(const Chip& chip, const Dims& dims, const Tiling& tiling);
+
   WeightedSum(Core& core, const Dims& dims, const CubePlan& plan, Source at = Source::current());
 
   void multiply(const Tokens& out, const Sparse& weights, const Tokens& values, Index head,
@@ -49,6 +53,8 @@ class WeightedSum {
  private:
   Core& core_;
   BlockGemm gemm_;
+  Resident local_weights_;
+  Resident local_values_;
   Resident global_values_;
 };
 

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "attention/host_reference.hpp"
+#include "attention/key_feed.hpp"
 #include "attention/online_softmax.hpp"
 
 namespace tiksim::attention {
@@ -13,23 +14,19 @@ namespace {
 
 constexpr DType kHalf = DType::f16;
 constexpr Index kScoreCopies = 2;
+constexpr Index kQueryCopies = 2;
 constexpr double kMaxScale = 1e6;
 
-/// Keys, or dimensions, by a block of queries. L0C holds all of a step's tiles where it can.
-constexpr Tiling kTiling{.m = 128,
-                         .n = kBlock,
-                         .k = 128,
-                         .l1_ka = 128,
-                         .l1_kb = 128,
-                         .l1_buffers = 4,
-                         .accumulators = 8};
+/// Keys, or dimensions, by a block of queries. Operands reach L1 a whole step at a time, so the
+/// products need none of their own. L0C holds all of a step's tiles where it can.
+constexpr Tiling kTiling{
+    .m = 128, .n = kBlock, .k = 128, .l1_ka = 128, .l1_kb = 128, .accumulators = 8};
 
 struct Problem {
   Dims dims;
   Pattern pattern = Pattern::fixed;
   double scale = 1;
-  Index step_keys = 0;
-  Index resident = 0;  ///< Heads whose global keys and values stay in L1.
+  KeyFeed::Plan feed;
   Matrix q;
   Matrix k;
   Matrix v;
@@ -49,56 +46,52 @@ class CubeStages {
       : problem_(problem),
         links_(links),
         gemm_(core, kHalf, kTiling),
-        queries_(core, "queries", kHalf, kBlock, problem.dims.dim, 2),
-        global_keys_(global_space(core, "global_keys")),
-        global_values_(global_space(core, "global_values")) {}
+        q_(core, "queries", kHalf, kBlock, problem.dims.dim, kQueryCopies),
+        k_(core, "keys", problem.k, problem.dims, problem.feed),
+        v_(core, "values", problem.v, problem.dims, problem.feed) {}
+
+  /// Loads what the next `score` multiplies.
+  void fetch(const Step& step) {
+    if (step.keys == 0) return;
+    const Matrix rows = problem_.q.member(step.head).row_block(step.queries.begin, kBlock);
+    queries_ = q_.hold(rows.t(), Side::b);
+    keys_ = k_.fetch(step);
+  }
 
   void score(const Step& step) {
     if (step.keys == 0) return;
-    const Matrix rows = problem_.q.member(step.head).row_block(step.queries.begin, kBlock);
-    const Matrix queries = queries_.hold(rows.t(), Side::b);
     links_.scores.send(step.keys, step.queries.size, [&](const Matrix& scores) {
       Index row = 0;
-      for (const KeyRun& run : step.runs) {
-        gemm_.multiply(scores.row_block(row, run.keys.size),
-                       tokens(problem_.k, global_keys_, step.head, run), queries);
-        row += run.keys.size;
+      for (const Matrix& keys : keys_) {
+        gemm_.multiply(scores.row_block(row, keys.rows()), keys, queries_);
+        row += keys.rows();
       }
     });
   }
 
   void weigh_values(const Step& step) {
     if (step.keys == 0) return;
-    links_.weights.receive(step.keys, step.queries.size, [&](const Matrix& weights) {
-      std::vector<Term> terms;
-      Index row = 0;
-      for (const KeyRun& run : step.runs) {
-        terms.push_back({tokens(problem_.v, global_values_, step.head, run).t(),
-                         weights.row_block(row, run.keys.size)});
-        row += run.keys.size;
-      }
-      links_.values.send(problem_.dims.dim, step.queries.size,
-                         [&](const Matrix& values) { gemm_.multiply(values, terms); });
-    });
+    const std::vector<Matrix> parts = v_.fetch(step);
+    const Matrix weights = links_.weights.receive(step.keys, step.queries.size);
+    std::vector<Term> terms;
+    Index row = 0;
+    for (const Matrix& values : parts) {
+      terms.push_back({values.t(), weights.row_block(row, values.rows())});
+      row += values.rows();
+    }
+    links_.values.send(problem_.dims.dim, step.queries.size,
+                       [&](const Matrix& values) { gemm_.multiply(values, terms); });
   }
 
  private:
-  Resident global_space(Core& core, std::string_view name) const {
-    return {core, name, kHalf, problem_.dims.global_keys(), problem_.dims.dim, problem_.resident};
-  }
-
-  Matrix tokens(const Matrix& all, Resident& global, Index head, const KeyRun& run) const {
-    Matrix own = all.member(head);
-    if (run.global) own = global.hold(own.strips(problem_.dims.strip(head), 4), Side::a);
-    return own.row_block(run.keys.begin, run.keys.size);
-  }
-
   const Problem& problem_;
   Links& links_;
   BlockGemm gemm_;
-  Resident queries_;
-  Resident global_keys_;
-  Resident global_values_;
+  Resident q_;
+  KeyFeed k_;
+  KeyFeed v_;
+  Matrix queries_;
+  std::vector<Matrix> keys_;
 };
 
 /// A block's vector cores share its queries. One that is left with none still takes its turns.
@@ -108,8 +101,8 @@ class VectorStages {
       : core_(core),
         problem_(problem),
         links_(links),
-        softmax_(core, kBlock / vectors_per_block(core.chip()), problem.step_keys, problem.dims.dim,
-                 problem.scale,
+        softmax_(core, kBlock / vectors_per_block(core.chip()), problem.feed.step_keys,
+                 problem.dims.dim, problem.scale,
                  problem.pattern == Pattern::causal || problem.pattern == Pattern::fixed) {}
 
   void weigh(const Step& step) {
@@ -137,20 +130,22 @@ class VectorStages {
   OnlineSoftmax softmax_;
 };
 
-/// Each stage works one step behind the one before it, so none waits for another.
+/// Each stage works one step behind the one before it, so none waits for another. A turn's loads
+/// into L1 go back to back and the last is needed first, so together they pay GM's latency once.
 void run_pipeline(Core& core, const Problem& problem, Links& links) {
   std::optional<CubeStages> cube;
   std::optional<VectorStages> vector;
   if (core.has_cube()) cube.emplace(core, problem, links);
   if (core.has_vector()) vector.emplace(core, problem, links);
 
-  KeyWalk walk(core, problem.dims, problem.pattern, problem.index, problem.step_keys);
-  std::array<std::optional<Step>, 4> stage{walk.next()};
-  while (stage[0] || stage[1] || stage[2] || stage[3]) {
-    if (vector && stage[1]) vector->weigh(*stage[1]);
-    if (vector && stage[3]) vector->accumulate(*stage[3]);
-    if (cube && stage[0]) cube->score(*stage[0]);
-    if (cube && stage[2]) cube->weigh_values(*stage[2]);
+  KeyWalk walk(core, problem.dims, problem.pattern, problem.index, problem.feed.step_keys);
+  std::array<std::optional<Step>, 5> stage{walk.next()};
+  while (std::ranges::any_of(stage, [](const auto& step) { return step.has_value(); })) {
+    if (vector && stage[2]) vector->weigh(*stage[2]);
+    if (vector && stage[4]) vector->accumulate(*stage[4]);
+    if (cube && stage[1]) cube->score(*stage[1]);
+    if (cube && stage[0]) cube->fetch(*stage[0]);
+    if (cube && stage[3]) cube->weigh_values(*stage[3]);
     std::shift_right(stage.begin(), stage.end(), 1);
     stage[0] = walk.next();
   }
@@ -165,27 +160,38 @@ Index ub_bytes(const Chip& chip, Index step_keys, Index dim) {
          OnlineSoftmax::ub_bytes(kBlock / vectors_per_block(chip), step_keys, dim);
 }
 
-/// Declares tile_keys, and decides what stays in L1.
-void plan_buffers(Tik& tik, Problem& problem) {
-  const Chip& chip = tik.chip();
-  const Dims& dims = problem.dims;
-  Index usual = 512;
-  while (usual > kBlock && ub_bytes(chip, usual, dims.dim) > chip.usable(Buffer::UB))
-    usual -= usual > kTiling.m ? kTiling.m : kBlock;
-  problem.step_keys = tik.param("tile_keys", usual, "keys of one step of the online softmax",
-                                {kBlock, 960, kBlock});
-  tik.tunable("tile_keys",
-              {Index{128}, Index{256}, Index{320}, Index{384}, Index{448}, Index{512}});
+Index l1_bytes(const Dims& dims, const KeyFeed::Plan& feed) {
+  return kQueryCopies * kBlock * dims.dim * size_of(kHalf) + 2 * feed.l1_bytes(dims) +
+         VectorToCube::l1_bytes(feed.step_keys * kBlock);
+}
 
-  const Index l1_bytes = kTiling.l1_bytes(kHalf) + 2 * kBlock * dims.dim * size_of(kHalf) +
-                         VectorToCube::l1_bytes(chip, problem.step_keys * kBlock);
+/// Declares tile_keys, and decides what stays in L1.
+KeyFeed::Plan plan_buffers(Tik& tik, const Dims& dims, Pattern pattern) {
+  const Chip& chip = tik.chip();
+  const auto fits_l1 = [&](const KeyFeed::Plan& feed) {
+    return l1_bytes(dims, feed) <= chip.usable(Buffer::L1);
+  };
+  const auto plan_for = [&](Index step_keys) {
+    KeyFeed::Plan feed{step_keys, pattern == Pattern::fixed ? 2 : 0};
+    while (feed.resident > 0 && !fits_l1(feed)) --feed.resident;
+    return feed;
+  };
+  Index usual = 512;
+  while (usual > kBlock &&
+         (ub_bytes(chip, usual, dims.dim) > chip.usable(Buffer::UB) || !fits_l1(plan_for(usual)))) {
+    usual -= kBlock;
+  }
+  const KeyFeed::Plan feed = plan_for(tik.param(
+      "tile_keys", usual, "keys of one step of the online softmax", {kBlock, 960, kBlock}));
+  tik.tunable("tile_keys",
+              {Index{128}, Index{192}, Index{256}, Index{320}, Index{384}, Index{448}, Index{512}});
+
   require_tiling(tik, kHalf, kTiling);
-  require_room(tik, Buffer::L1, l1_bytes, "a step's operands", "Lower tile_keys or dim");
-  require_room(tik, Buffer::UB, ub_bytes(chip, problem.step_keys, dims.dim),
+  require_room(tik, Buffer::UB, ub_bytes(chip, feed.step_keys, dims.dim),
                "a step's scores and values", "Lower tile_keys or dim");
-  if (problem.pattern != Pattern::fixed) return;
-  problem.resident = Resident::copies_within((chip.usable(Buffer::L1) - l1_bytes) / 2, kHalf,
-                                             dims.global_keys(), dims.dim);
+  require_room(tik, Buffer::L1, l1_bytes(dims, feed), "a step's operands",
+               "Lower tile_keys or dim");
+  return feed;
 }
 
 Gm<> declare_block_mask(Tik& tik, const Dims& dims) {
@@ -211,7 +217,7 @@ TIKSIM_KERNEL(sparse_attention, tik) {
   if (!(std::abs(problem.scale) <= kMaxScale)) tik.refuse("scale must be from -1e6 to 1e6");
   tik.require(Op::vexp, DType::f32);
   tik.require(Op::vdiv, DType::f32);
-  plan_buffers(tik, problem);
+  problem.feed = plan_buffers(tik, dims, problem.pattern);
   require_bounded_work(tik, dims, problem.pattern == Pattern::fixed ? dims.keys() : dims.seq);
 
   const Shape shape{dims.batch, dims.heads, dims.seq, dims.dim};
@@ -227,8 +233,8 @@ TIKSIM_KERNEL(sparse_attention, tik) {
   if (block_mask) problem.index = index_blocks(tik, dims, block_mask);
 
   const Index blocks = std::min(tik.chip().cube_cores, dims.all_blocks());
-  const Channel scores(tik, "scores", DType::f32, problem.step_keys * kBlock, blocks, 0);
-  const Channel weights(tik, "weights", kHalf, problem.step_keys * kBlock, blocks, 1);
+  const Channel scores(tik, "scores", DType::f32, problem.feed.step_keys * kBlock, blocks, 0);
+  const Channel weights(tik, "weights", kHalf, problem.feed.step_keys * kBlock, blocks, 1);
   const Channel values(tik, "values", DType::f32, dims.dim * kBlock, blocks, 2);
   tik.launch(both_units(tik.chip()), blocks, [&](Core& core) {
     Links links{{core, scores, kScoreCopies}, {core, weights}, {core, values, 1}};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <stdexcept>
 
 namespace tiksim::tiles {
 namespace {
@@ -45,7 +46,10 @@ class BlockGemm::Feed {
   void request_through(Index last) {
     for (; requested_ <= last && requested_ < std::ssize(chunks_); ++requested_) {
       Matrix& chunk = chunks_[requested_];
-      if (chunk.buffer() == Buffer::GM) chunk = stage(core_, spaces_.next(), chunk, side_);
+      if (chunk.buffer() != Buffer::GM) continue;
+      if (spaces_.size() == 0)
+        throw std::invalid_argument("an operand in GM needs a tiling with l1_buffers");
+      chunk = stage(core_, spaces_.next(), chunk, side_);
     }
   }
 
@@ -62,10 +66,12 @@ BlockGemm::BlockGemm(Core& core, DType type, const Tiling& tiling, Source at)
     : core_(core), tiling_(tiling) {
   const Scope frame = core.frame(at);
   const auto [m, n, k] = std::tuple(tiling.m, tiling.n, tiling.k);
-  a_l1_ = core.ring<Buffer::L1>(type, "a_l1", {operand_space(type, m, tiling.l1_ka)},
-                                tiling.l1_buffers);
-  b_l1_ = core.ring<Buffer::L1>(type, "b_l1", {operand_space(type, tiling.l1_kb, n)},
-                                tiling.l1_buffers);
+  if (tiling.l1_buffers > 0) {
+    a_l1_ = core.ring<Buffer::L1>(type, "a_l1", {operand_space(type, m, tiling.l1_ka)},
+                                  tiling.l1_buffers);
+    b_l1_ = core.ring<Buffer::L1>(type, "b_l1", {operand_space(type, tiling.l1_kb, n)},
+                                  tiling.l1_buffers);
+  }
   a_l0_ = ring_within<Buffer::L0A>(core, type, "a_l0", operand_space(type, m, k), 2);
   b_l0_ = ring_within<Buffer::L0B>(core, type, "b_l0", operand_space(type, k, n), 2);
   sums_ = ring_within<Buffer::L0C>(core, accumulator_of(type), "sum", m * n, tiling.accumulators);

@@ -77,14 +77,12 @@ Matrix CubeToVector::receive(Index rows, Index cols, Extent own_rows, Extent own
 
 VectorToCube::VectorToCube(Core& core, const Channel& channel, Source at)
     : core_(core), channel_(channel), turns_(core, Unit::vector, Channel::kDepth, 2 * channel.id) {
-  if (channel.slots) return;
+  if (!core.has_cube()) return;
   held_ =
       core.ring<Buffer::L1>(channel.dtype, channel.name + "_l1", {channel.elements}, kHeldInL1, at);
 }
 
-Index VectorToCube::l1_bytes(const Chip& chip, Index elements) {
-  return chip.split ? 0 : kHeldInL1 * elements * 2;
-}
+Index VectorToCube::l1_bytes(Index elements) { return kHeldInL1 * elements * 2; }
 
 Operand VectorToCube::slot(Index turn) const {
   return channel_.slots ? gm_slot(core_, channel_, turn).operand() : held_[turn].operand();
@@ -96,9 +94,12 @@ void VectorToCube::send(Index rows, Index cols, Index row, Index col, const Matr
   turns_.produce([&] { copy(core_, place, part, at); }, at);
 }
 
-void VectorToCube::receive(Index rows, Index cols, const std::function<void(const Matrix&)>& use,
-                           Source at) {
-  turns_.consume([&] { use(tiled(slot(received_++), rows, cols)); }, at);
+Matrix VectorToCube::receive(Index rows, Index cols, Source at) {
+  const Index turn = received_++;
+  const Matrix held = tiled(held_[turn], rows, cols);
+  if (channel_.slots)
+    turns_.consume([&] { copy(core_, held, tiled(slot(turn), rows, cols), at); }, at);
+  return held;
 }
 
 }  // namespace tiksim::tiles

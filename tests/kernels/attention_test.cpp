@@ -1,6 +1,7 @@
 #include <cmath>
 #include <limits>
 
+#include "chip/figures.hpp"
 #include "kernels/running.hpp"
 
 namespace tiksim::test {
@@ -129,6 +130,16 @@ TEST(SparseAttention, SkipsMaskedBlocksAndGivesZerosWithoutKeys) {
     EXPECT_GT(result.report.instructions.at(Op::scalar_read), 0);
     const std::vector<double> y = result.outputs.at("y").to_doubles();
     EXPECT_THAT(std::vector(&y[64 * 16], &y[128 * 16]), Each(0));
+  }
+}
+
+TEST(DsdMatmul, TunedScheduleKeepsUpWithHbm) {
+  // w1, w2 and v are read once, and y is written once.
+  constexpr double kCompulsoryBytes = 8.0 * 16 * 1024 * (64 + 256 + 128 + 128) * 2;
+  for (const char* chip : kChips) {
+    const double floor = kCompulsoryBytes / load_chip(chip).figures->shared.hbm_read_rate;
+    const Report report = run_timed("dsd_matmul", chip, shape_of(8, 16, 1024, 128));
+    EXPECT_LE(report.timing->cycles, 1.25 * floor) << chip;
   }
 }
 

@@ -20,7 +20,8 @@ struct Term {
 /// taking turns from one call to the next, so successive products overlap too.
 class BlockGemm {
  public:
-  /// Holds all of L0A and L0B that the tiling needs, and `tiling.l1_bytes` of L1.
+  /// Holds all of L0A and L0B that the tiling needs, and `tiling.l1_bytes` of L1. Operands
+  /// that are all in L1 need no `l1_buffers`.
   BlockGemm(Core& core, DType type, const Tiling& tiling, Source at = Source::current());
 
   /// The k loop of each product starts at chunk `chunk`, and wraps round.

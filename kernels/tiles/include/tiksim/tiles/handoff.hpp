@@ -83,20 +83,19 @@ class CubeToVector {
   Index turn_ = 0;
 };
 
-/// 16-bit operands for the cube, made by the vector unit. A unified core holds two in L1.
+/// 16-bit operands for the cube, made by the vector unit. The cube holds two in L1.
 class VectorToCube {
  public:
   VectorToCube(Core& core, const Channel& channel, Source at = Source::current());
 
   /// The L1 that it takes.
-  static Index l1_bytes(const Chip& chip, Index elements);
+  static Index l1_bytes(Index elements);
 
   /// `part`, in UB, is this vector core's share of a rows x cols matrix, from (row, col).
   void send(Index rows, Index cols, Index row, Index col, const Matrix& part,
             Source at = Source::current());
-  /// `use` gets the next matrix, in GM or L1, for a `BlockGemm`.
-  void receive(Index rows, Index cols, const std::function<void(const Matrix&)>& use,
-               Source at = Source::current());
+  /// The next matrix, in L1.
+  Matrix receive(Index rows, Index cols, Source at = Source::current());
   void finish(Source at = Source::current()) { turns_.finish(at); }
 
  private:
