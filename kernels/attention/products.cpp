@@ -5,24 +5,24 @@
 namespace tiksim::attention {
 namespace {
 
-constexpr DType kHalf = DType::f16;
 constexpr Index kWide = 128;
 constexpr Index kCopies = 2;
 
 }  // namespace
 
 Index CubePlan::l1_bytes(const Dims& dims) const {
-  return tiling.l1_bytes(kHalf) + block_bytes +
-         resident * dims.global_keys() * dims.dim * size_of(kHalf);
+  return tiling.l1_bytes(DType::f16) + block_bytes +
+         resident * dims.global_keys() * dims.dim * size_of(DType::f16);
 }
 
 CubePlan CubePlan::filled(const Chip& chip, const Dims& dims) const {
-  const Index room = chip.usable(Buffer::L1) - tiling.l1_bytes(kHalf) - block_bytes;
-  return {tiling, block_bytes, Resident::copies_within(room, kHalf, dims.global_keys(), dims.dim)};
+  const Index room = chip.usable(Buffer::L1) - tiling.l1_bytes(DType::f16) - block_bytes;
+  return {tiling, block_bytes,
+          Resident::copies_within(room, DType::f16, dims.global_keys(), dims.dim)};
 }
 
 void CubePlan::require(const Tik& tik, const Dims& dims, std::string_view mend) const {
-  require_tiling(tik, kHalf, tiling);
+  require_tiling(tik, DType::f16, tiling);
   require_room(tik, Buffer::L1, l1_bytes(dims), "the loads and the resident operands", mend);
 }
 
@@ -35,7 +35,7 @@ CubePlan SampledProduct::plan(const Tik& tik, const Dims& dims, Index rows) {
                       .l1_kb = kWide,
                       .l1_buffers = 3,
                       .accumulators = 32};
-  const Index block_bytes = 2 * kCopies * kBlock * dims.dim * size_of(kHalf);
+  const Index block_bytes = 2 * kCopies * kBlock * dims.dim * size_of(DType::f16);
   const CubePlan plan = CubePlan{tiling, block_bytes}.filled(tik.chip(), dims);
   plan.require(tik, dims, "Lower dim");
   return plan;
@@ -43,10 +43,11 @@ CubePlan SampledProduct::plan(const Tik& tik, const Dims& dims, Index rows) {
 
 SampledProduct::SampledProduct(Core& core, const Dims& dims, const CubePlan& plan, Source at)
     : core_(core),
-      gemm_(core, kHalf, plan.tiling, at),
-      queries_(core, "queries", kHalf, kBlock, dims.dim, kCopies, at),
-      local_keys_(core, "local_keys", kHalf, kBlock, dims.dim, kCopies, at),
-      global_keys_(core, "global_keys", kHalf, dims.global_keys(), dims.dim, plan.resident, at) {}
+      gemm_(core, DType::f16, plan.tiling, at),
+      queries_(core, "queries", DType::f16, kBlock, dims.dim, kCopies, at),
+      local_keys_(core, "local_keys", DType::f16, kBlock, dims.dim, kCopies, at),
+      global_keys_(core, "global_keys", DType::f16, dims.global_keys(), dims.dim, plan.resident,
+                   at) {}
 
 void SampledProduct::multiply(const SparseRows& out, const Tokens& queries, const Tokens& keys,
                               Index head, Index block, Index first_row, Source at) {
@@ -72,16 +73,16 @@ Tiling WeightedSum::usual_tiling(const Chip& chip, const Dims& dims) {
 }
 
 CubePlan WeightedSum::plan(const Chip& chip, const Dims& dims, const Tiling& tiling) {
-  const Index block_bytes = tiling.l1_buffers * kBlock * (kBlock + dims.dim) * size_of(kHalf);
+  const Index block_bytes = tiling.l1_buffers * kBlock * (kBlock + dims.dim) * size_of(DType::f16);
   return CubePlan{tiling, block_bytes}.filled(chip, dims);
 }
 
 WeightedSum::WeightedSum(Core& core, const Dims& dims, const CubePlan& plan, Source at)
     : core_(core),
-      gemm_(core, kHalf, plan.tiling, at),
-      local_weights_(core, "local_weights", kHalf, kBlock, kBlock, plan.tiling.l1_buffers, at),
-      local_values_(core, "local_values", kHalf, kBlock, dims.dim, plan.tiling.l1_buffers, at),
-      global_values_(core, "global_values", kHalf, dims.global_keys(), dims.dim, plan.resident,
+      gemm_(core, DType::f16, plan.tiling, at),
+      local_weights_(core, "local_weights", DType::f16, kBlock, kBlock, plan.tiling.l1_buffers, at),
+      local_values_(core, "local_values", DType::f16, kBlock, dims.dim, plan.tiling.l1_buffers, at),
+      global_values_(core, "global_values", DType::f16, dims.global_keys(), dims.dim, plan.resident,
                      at) {}
 
 void WeightedSum::multiply(const Tokens& out, const Sparse& weights, const Tokens& values,
@@ -105,7 +106,7 @@ void launch_sum_over_queries(Tik& tik, const Tokens& out, const Sparse& weights,
   const Index runs = ceil_div(dims.blocks(), run);
   const Tiling tiling{
       .m = dims.dim, .n = kWide, .k = kBlock, .l1_ka = kBlock, .l1_kb = kBlock, .l1_buffers = 6};
-  require_tiling(tik, kHalf, tiling);
+  require_tiling(tik, DType::f16, tiling);
 
   const auto sum_run = [&](BlockGemm& gemm, Index head, Extent blocks) {
     const Index strip = kStrip * dims.strip(head);
@@ -131,7 +132,7 @@ void launch_sum_over_queries(Tik& tik, const Tokens& out, const Sparse& weights,
   };
   const auto body = [&](Core& core) {
     const Scope frame = core.frame(at);
-    BlockGemm gemm(core, kHalf, tiling);
+    BlockGemm gemm(core, DType::f16, tiling);
     const Extent own = block_share(core, dims.all_heads() * runs);
     for (Index job = own.begin; job < own.end(); ++job)
       sum_run(gemm, job / runs, share(dims.blocks(), job % runs, runs));

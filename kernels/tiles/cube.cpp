@@ -14,7 +14,7 @@ struct Axis {
   Index src_step;  ///< Elements.
 };
 
-Operand advanced(Operand operand, Index bytes) {
+Operand bytes_on(Operand operand, Index bytes) {
   operand.offset += bytes;
   return operand;
 }
@@ -27,7 +27,7 @@ void load_fractals(Core& core, const Operand& dst, const Operand& src, Axis oute
                    bool transpose) {
   const Index size = src.element_bytes();
   const auto issue = [&](Index fractal, Index element, Axis along, Index dst_gap) {
-    core.load2d(advanced(dst, fractal * kFractalBytes), advanced(src, element * size),
+    core.load2d(bytes_on(dst, fractal * kFractalBytes), bytes_on(src, element * size),
                 {.repeat = along.count,
                  .dst_gap = dst_gap,
                  .src_stride = along.src_step * size / kFractalBytes,
@@ -55,8 +55,8 @@ void load_squares(Core& core, const Operand& dst, const Matrix& src, Side side) 
   const Index row = side == Side::a ? ceil_div(src.lines, src.group) : ceil_div(src.length, 16);
   const bool pair_in_one_row = (size == 4) == (side == Side::a);
   for (Index i = 0; i < outer.count; ++i) {
-    core.load2d_transpose(advanced(dst, i * row * (pair_in_one_row ? 1 : 2) * kFractalBytes),
-                          L1<>(advanced(src.start, i * outer.src_step * size)),
+    core.load2d_transpose(bytes_on(dst, i * row * (pair_in_one_row ? 1 : 2) * kFractalBytes),
+                          L1<>(bytes_on(src.start, i * outer.src_step * size)),
                           {.repeat = inner.count,
                            .src_stride = inner.src_step * size / (2 * kFractalBytes),
                            .dst_gap = pair_in_one_row ? 1 : 0,
