@@ -140,37 +140,4 @@ Matrix BlockGemm::sum_terms(const std::vector<Term>& terms, const Operand& bias,
   return sum;
 }
 
-void launch_gemm(Tik& tik, const Matrix& c, const Matrix& a, const Matrix& b, Atomic atomic,
-                 Source at) {
-  const Chip& chip = tik.chip();
-  const GemmShape shape{a.dtype(), c.rows(), c.cols(), a.cols(), c.members};
-  const Index summed = c.members == 1 ? std::max(a.members, b.members) : 1;
-  const Tiling tiling =
-      complete_tiling(chip, shape, chip.cube_cores, {.unit_flag = chip.features.unit_flag});
-  require_tiling(tik, shape.dtype, tiling);
-  require_drain(tik, shape.dtype, c.dtype());
-  const Shape grid{c.members, ceil_div(shape.m, tiling.m), ceil_div(shape.n, tiling.n)};
-  const Index tiles = element_count(grid);
-  require_steps(tik, {tiles, summed, ceil_div(shape.k, tiling.k)}, "Use a smaller problem");
-
-  const auto body = [&](Core& core) {
-    const Scope frame = core.frame(at);
-    BlockGemm gemm(core, shape.dtype, tiling);
-    core.set_atomic_add(atomic);
-    for (Index tile = core.block_idx(); tile < tiles; tile += core.block_num()) {
-      const Shape place = unravel(tile, grid);
-      const Extent rows{place[1] * tiling.m, tiling.m};
-      const Extent cols{place[2] * tiling.n, tiling.n};
-      std::vector<Term> terms;
-      for (Index i = place[0]; i < place[0] + summed; ++i) {
-        terms.push_back({a.member(i).row_block(rows.begin, rows.size),
-                         b.member(i).col_block(cols.begin, cols.size)});
-      }
-      gemm.multiply(c.member(place[0]).block(rows, cols), terms);
-    }
-    core.set_atomic_add(Atomic::off);
-  };
-  tik.launch(Unit::cube, std::min(tiles, chip.cube_cores), body, at);
-}
-
 }  // namespace tiksim::tiles

@@ -4,5 +4,7 @@
 #include "tiksim/tiles/block_gemm.hpp"
 #include "tiksim/tiles/handoff.hpp"
 #include "tiksim/tiles/packing.hpp"
+#include "tiksim/tiles/products.hpp"
 #include "tiksim/tiles/reduce.hpp"
 #include "tiksim/tiles/reference.hpp"
+#include "tiksim/tiles/rows.hpp"

@@ -54,10 +54,4 @@ class BlockGemm {
   Ring<Buffer::L0C> sums_;
 };
 
-/// One cube launch: c = a x b for each member of the batch, its tiles dealt to the cores in turn.
-/// A single a or b serves every member. If c alone is single, the members are summed. Pass
-/// operands through `cube_input` and `CubeOutput`.
-void launch_gemm(Tik& tik, const Matrix& c, const Matrix& a, const Matrix& b,
-                 Atomic atomic = Atomic::off, Source at = Source::current());
-
 }  // namespace tiksim::tiles
