@@ -77,7 +77,6 @@ TransferFigures read_transfer(Reader& reader) {
           .min_cycles = cycles(reader, "transfer.gm_min_cycles"),
           .load3d_latency = cycles(reader, "transfer.load3d_latency_cycles"),
           .nd2nz_rate = rate(reader, "transfer.nd2nz_bytes_per_cycle"),
-          .nd2nz_miss_latency = cycles(reader, "transfer.nd2nz_miss_latency_cycles"),
           .miss_rate = rate(reader, "transfer.miss_bytes_per_cycle"),
           .hit_request = reader.number("transfer.hit_request_cycles", "cycles", {0, 1000}),
           .miss_request = reader.number("transfer.miss_request_cycles", "cycles", {0, 1000}),

@@ -81,7 +81,6 @@ struct TransferFigures {
   Index min_cycles = 0;  ///< Of a transfer to or from GM.
   Index load3d_latency = 0;
   double nd2nz_rate = 1;
-  Index nd2nz_miss_latency = 0;
   double miss_rate = 1;
   double hit_request = 0;
   double miss_request = 0;

@@ -38,11 +38,8 @@ Cost copy_cost(const isa::Footprint& footprint, const ChipFigures& figures) {
   if (from == GM || to == GM) {
     Transfer& transfer = cost.transfer.emplace(gm_side(footprint));
     transfer.rate = path.rate;
-    transfer.miss_latency = figures.shared.hbm_latency;
-    if (footprint.op == Op::data_move_nd2nz) {
+    if (footprint.op == Op::data_move_nd2nz)
       transfer.rate = std::min(path.rate, figures.transfer.nd2nz_rate);
-      transfer.miss_latency += figures.transfer.nd2nz_miss_latency;
-    }
     transfer.min_cycles = figures.transfer.min_cycles;
     transfer.into_l1 = to == L1;
   } else {

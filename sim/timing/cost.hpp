@@ -13,7 +13,6 @@ struct Transfer {
   Span span;
   double rate = 1;  ///< The most bytes a cycle that the core can move this way.
   Index min_cycles = 0;
-  Index miss_latency = 0;  ///< What HBM adds to the latency.
   L2Cache::Kind kind = L2Cache::Kind::read;
   bool bypass = false;
   bool into_l1 = false;

@@ -22,7 +22,14 @@ SharedMemory::Fetch& SharedMemory::fetch_of(Index line) {
   return fetches_[static_cast<std::uint64_t>(line) * 0x9E37'79B9'7F4A'7C15ULL >> (64 - kFetchBits)];
 }
 
-double SharedMemory::hbm_cycles(const Chunk& chunk) const {
+/// L2 moves whole sectors, and an atomic add moves them twice.
+double SharedMemory::l2_cycles(const Chunk& chunk) const {
+  const Index requests = chunk.traffic.hit_requests + chunk.traffic.miss_requests;
+  const Index bytes = std::max(chunk.span.total_bytes(), requests * L2Cache::kSectorBytes);
+  return (chunk.kind == L2Cache::Kind::add ? 2 : 1) * bytes / figures_.l2_rate;
+}
+
+double SharedMemory::fetch_cycles(const Chunk& chunk) const {
   const L2Cache::Traffic& traffic = chunk.traffic;
   double read = 0;
   if (traffic.hbm_read_bytes > 0) {
@@ -31,7 +38,7 @@ double SharedMemory::hbm_cycles(const Chunk& chunk) const {
   }
   if (chunk.follows)
     read += figures_.same_line_bytes * (traffic.hit_requests + traffic.miss_requests);
-  return read / figures_.hbm_read_rate + traffic.hbm_write_bytes / figures_.hbm_write_rate;
+  return read / figures_.hbm_read_rate;
 }
 
 void SharedMemory::serve(Chunk& chunk, Cycle now) {
@@ -43,12 +50,12 @@ void SharedMemory::serve(Chunk& chunk, Cycle now) {
   chunk.follows = reads && fetch.line == line && fetch.core != chunk.core &&
                   fetch.served + figures_.hbm_latency > chunk.start;
 
-  // L2 moves whole sectors, and an atomic add moves them twice.
-  const Index sectors = (traffic.hit_requests + traffic.miss_requests) * L2Cache::kSectorBytes;
-  const Index l2_bytes =
-      std::max(chunk.span.total_bytes(), sectors) * (chunk.kind == L2Cache::Kind::add ? 2 : 1);
-  chunk.served =
-      std::max(l2_.carry(l2_bytes / figures_.l2_rate, now), hbm_.carry(hbm_cycles(chunk), now));
+  const double fetching = fetch_cycles(chunk);
+  const double writing_back = traffic.hbm_write_bytes / figures_.hbm_write_rate;
+  // A miss holds up the reads behind it, hits included. Writes have a path of their own.
+  const double from_l2 = reads ? l2_reads_.carry(std::max(l2_cycles(chunk), fetching), now)
+                               : l2_writes_.carry(l2_cycles(chunk), now);
+  chunk.served = std::max(from_l2, hbm_.carry(fetching + writing_back, now));
   if (chunk.follows) chunk.served = std::max(chunk.served, fetch.served);
   if (reads && traffic.miss_requests > 0) fetch = {line, chunk.core, chunk.served};
 }

@@ -44,11 +44,13 @@ class SharedMemory {
   };
 
   Fetch& fetch_of(Index line);
-  double hbm_cycles(const Chunk& chunk) const;
+  double l2_cycles(const Chunk& chunk) const;
+  double fetch_cycles(const Chunk& chunk) const;
 
   const SharedFigures& figures_;
   L2Cache& cache_;
-  Channel l2_;
+  Channel l2_reads_;
+  Channel l2_writes_;
   Channel hbm_;
   std::vector<Fetch> fetches_;  ///< The latest chunks that missed, by a hash of their first line.
 };

@@ -64,7 +64,8 @@ void TransferEngine::account(const Chunk& served, Cycle held) {
   const double own = cycles(traffic.hit_requests, traffic.hit_bytes, served.follows) +
                      cycles(traffic.miss_requests, traffic.miss_bytes, true);
   const bool reaches_hbm = served.follows || traffic.miss_requests > 0;
-  const auto latency = static_cast<double>(latency_ + (reaches_hbm ? transfer_.miss_latency : 0));
+  const auto latency =
+      static_cast<double>(latency_ + (reaches_hbm ? figures_->shared.hbm_latency : 0));
 
   // Requests stay in flight for one latency, so the engine may be that far ahead of their service.
   const double sent = free_at_ + own + held;
