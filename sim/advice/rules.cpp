@@ -259,8 +259,7 @@ class Rules {
       const double each = missed * transfer.miss_request + (1 - missed) * transfer.hit_request;
       const double now = std::max(each * static_cast<double>(line.requests),
                                   static_cast<double>(line.transfers * transfer.min_cycles));
-      const double at_best =
-          std::max(line.unhindered, missed * static_cast<double>(line.bytes) / transfer.miss_rate);
+      const double at_best = line.unhindered * std::max(1.0, missed / transfer.miss_share);
       waste.add(site, per_core(std::min(line.busy, static_cast<Cycle>(now - at_best)), line.kind));
     }
     if (waste.lines.empty()) return;

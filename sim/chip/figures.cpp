@@ -77,7 +77,7 @@ TransferFigures read_transfer(Reader& reader) {
           .min_cycles = cycles(reader, "transfer.gm_min_cycles"),
           .load3d_latency = cycles(reader, "transfer.load3d_latency_cycles"),
           .nd2nz_rate = rate(reader, "transfer.nd2nz_bytes_per_cycle"),
-          .miss_rate = rate(reader, "transfer.miss_bytes_per_cycle"),
+          .miss_share = reader.number("transfer.miss_rate_share", "of the rate", {0.001, 1}),
           .hit_request = reader.number("transfer.hit_request_cycles", "cycles", {0, 1000}),
           .miss_request = reader.number("transfer.miss_request_cycles", "cycles", {0, 1000}),
           .l1_conflict = reader.number("transfer.l1_conflict_share", "cycles/cycle", {0, 10}),

@@ -81,7 +81,7 @@ struct TransferFigures {
   Index min_cycles = 0;  ///< Of a transfer to or from GM.
   Index load3d_latency = 0;
   double nd2nz_rate = 1;
-  double miss_rate = 1;
+  double miss_share = 1;  ///< Of a path's rate, for reads from HBM.
   double hit_request = 0;
   double miss_request = 0;
   double l1_conflict = 0;

@@ -57,22 +57,30 @@ Chunk TransferEngine::next_chunk(CoreId core) {
 void TransferEngine::account(const Chunk& served, Cycle held) {
   const TransferFigures& limits = figures_->transfer;
   const L2Cache::Traffic& traffic = served.traffic;
+  // A core keeps only so many reads in flight, so the longer they take, the fewer it can send.
+  const double miss_rate =
+      transfer_.rate * (served.kind == L2Cache::Kind::read ? limits.miss_share : 1);
   const auto cycles = [&](Index requests, Index bytes, bool from_hbm) {
-    const double rate = from_hbm ? std::min(transfer_.rate, limits.miss_rate) : transfer_.rate;
-    return std::max(requests * (from_hbm ? limits.miss_request : limits.hit_request), bytes / rate);
+    return from_hbm ? std::max(requests * limits.miss_request, bytes / miss_rate)
+                    : std::max(requests * limits.hit_request, bytes / transfer_.rate);
   };
   const double own = cycles(traffic.hit_requests, traffic.hit_bytes, served.follows) +
                      cycles(traffic.miss_requests, traffic.miss_bytes, true);
+  throttled_ += own - cycles(traffic.hit_requests, traffic.hit_bytes, false) -
+                cycles(traffic.miss_requests, traffic.miss_bytes, false);
+
+  // What the slower sending has cost was time spent waiting for HBM, and is not paid again.
   const bool reaches_hbm = served.follows || traffic.miss_requests > 0;
-  const auto latency =
-      static_cast<double>(latency_ + (reaches_hbm ? figures_->shared.hbm_latency : 0));
+  const double hbm_latency = reaches_hbm ? static_cast<double>(figures_->shared.hbm_latency) : 0;
+  const double latency = latency_ + hbm_latency;
+  const double remaining = latency - std::clamp(throttled_, 0.0, hbm_latency);
 
   // Requests stay in flight for one latency, so the engine may be that far ahead of their service.
   const double sent = free_at_ + own + held;
   free_at_ = std::max(sent, served.served - latency);
-  landed_at_ = std::max(landed_at_, std::max(sent, served.served) + latency);
+  landed_at_ = std::max({landed_at_, sent + remaining, served.served + latency});
   unhindered_at_ += own;
-  unhindered_landing_ = std::max(unhindered_landing_, unhindered_at_ + latency);
+  unhindered_landing_ = std::max(unhindered_landing_, unhindered_at_ + remaining);
 
   if (served.kind == L2Cache::Kind::read) {
     traffic_.read_bytes += traffic.hit_bytes + traffic.miss_bytes;

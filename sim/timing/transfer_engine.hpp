@@ -31,7 +31,8 @@ class TransferEngine {
   double landed_at_ = 0;
   double unhindered_at_;  ///< What `free_at_` would be on an otherwise idle chip.
   double unhindered_landing_ = 0;
-  Index outer_ = 0;  ///< The position of the next chunk.
+  double throttled_ = 0;  ///< How much longer sending has taken than it would with only hits.
+  Index outer_ = 0;       ///< The position of the next chunk.
   Index run_ = 0;
   Index offset_ = 0;
   MemoryTraffic traffic_;

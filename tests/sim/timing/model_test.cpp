@@ -26,15 +26,16 @@ Chip round_chip(ChipOverrides changes) {
                   {"hbm.write_gb_per_s", "32"},
                   {"hbm.latency_cycles", "300"},
                   {"hbm.same_line_bytes", "256"},
-                  {"bytes_per_cycle.gm_to_ub", "128"},
+                  {"bytes_per_cycle.gm_to_ub", "64"},
                   {"latency_cycles.gm_to_ub", "100"},
-                  {"bytes_per_cycle.gm_to_l1", "128"},
+                  {"bytes_per_cycle.gm_to_l1", "64"},
                   {"latency_cycles.gm_to_l1", "100"},
                   {"bytes_per_cycle.ub_to_gm", "64"},
                   {"latency_cycles.ub_to_gm", "50"},
                   {"bytes_per_cycle.l0c_to_gm", "128"},
                   {"latency_cycles.l0c_to_gm", "50"},
-                  {"transfer.miss_bytes_per_cycle", "64"},
+                  {"transfer.miss_rate_share", "1"},
+                  {"transfer.hit_request_cycles", "5"},
                   {"transfer.miss_request_cycles", "5"},
                   {"transfer.gm_min_cycles", "20"},
                   {"transfer.l1_conflict_share", "0.25"},
@@ -221,12 +222,35 @@ TEST_F(Model, TwoCoresShareHbm) {
   EXPECT_EQ(result.memory.hbm_read_bytes, 2 << 20);
 }
 
-TEST_F(Model, AWarmL2ServesAtItsOwnRate) {
+TEST_F(Model, AWarmL2SparesTheLatencyOfHbm) {
   add(load(12'800));
   const TimingReport result = report(L2Start::warm);
-  EXPECT_EQ(result.cycles, 1 + 100 + 100);
+  EXPECT_EQ(result.cycles, 1 + 200 + 100);
   EXPECT_EQ(result.memory.l2_hit_rate(), 1.0);
   EXPECT_EQ(result.memory.hbm_read_bytes, 0);
+}
+
+TEST_F(Model, AMissPaysForHbmInLatencyOrInRateButNotInBoth) {
+  for (const auto& [bytes, expected] :
+       {std::pair(6400, 1 + 100 + 100 + 300), std::pair(64'000, 1 + 2000 + 100)}) {
+    start({{"transfer.miss_rate_share", "0.5"}, {"hbm.read_gb_per_s", "6400"}});
+    add(load(bytes));
+    EXPECT_EQ(cycles(), expected);
+  }
+}
+
+TEST_F(Model, AHitWaitsBehindAnotherCoresMissButAWriteDoesNot) {
+  for (const bool writes : {false, true}) {
+    start({{"l2.bytes_per_cycle", "512"}});
+    add(store(512, 1 << 20));
+    add(isa::ScalarWork{1000});
+    add(load(32'768));
+    next_block({CoreKind::vector, 1});
+    add(isa::ScalarWork{1100});
+    add(writes ? store(512, 1 << 20) : load(512, 1 << 20));
+    const Cycle finish = report().cores.at(1).finish_cycle;
+    EXPECT_EQ(finish, writes ? 1102 + 8 + 50 : 1003 + 512 + 1 + 100);
+  }
 }
 
 TEST_F(Model, ABypassedTensorStaysCold) {
@@ -257,8 +281,8 @@ TEST_F(Model, TheUnitFlagLetsFixpipeOverlapTheMmad) {
     const Step product = add(mmad(128, 64, 128));
     const Step drain = add(isa::Fixpipe{at(GM), at(L0C), {.n_size = 128, .m_size = 128}, 128, 512});
     unit_flag ? program().add_handover(drain, product) : program().add_wait(drain, product);
-    // 128 rows of 256 B take 128 requests of 2.94 cycles.
-    EXPECT_EQ(cycles(), 1 + 258 + 21 + 5 + 376 + 50 - (unit_flag ? 256 : 0));
+    // 128 rows of 256 B take 128 requests of 5 cycles.
+    EXPECT_EQ(cycles(), 1 + 258 + 21 + 5 + 640 + 50 - (unit_flag ? 256 : 0));
   }
 }
 
