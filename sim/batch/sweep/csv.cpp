@@ -13,9 +13,10 @@ namespace {
 using Cells = std::vector<std::string>;
 
 /// These follow the axes.
-constexpr std::array<std::string_view, 14> kColumns{
-    "status", "verified", "cycles", "time_us", "limiting_pipe", "gm_bytes", "elements",
-    "reason", "command",  "kernel", "point",   "points",        "sweep",    "format_version"};
+constexpr std::array<std::string_view, 15> kColumns{
+    "status",   "verified", "cycles",   "time_us", "limiting_pipe",
+    "gm_bytes", "figures",  "elements", "reason",  "command",
+    "kernel",   "point",    "points",   "sweep",   "format_version"};
 
 /// Marks an axis that has the name of one of kColumns.
 constexpr std::string_view kAxisMark = "p:";
@@ -42,6 +43,27 @@ Cells unguarded(Cells cells) {
     if (cell.starts_with('\'')) cell.erase(0, 1);
   }
   return cells;
+}
+
+/// "name=value;name=value". One cell, since the header is written before any point has run.
+std::string figures_cell(const SweepRow& row) {
+  Cells items;
+  for (auto [name, value] : row.figures) {
+    std::ranges::replace(name, '=', ' ');
+    std::ranges::replace(items.emplace_back(fmt::format("{}={}", name, value)), ';', ',');
+  }
+  return fmt::to_string(fmt::join(items, ";"));
+}
+
+decltype(SweepRow::figures) figures_in(const std::string& cell) {
+  decltype(SweepRow::figures) figures;
+  for (const std::string& item : cell.empty() ? Cells{} : split(cell, ';')) {
+    const std::size_t equals = item.find('=');
+    if (equals == std::string::npos)
+      throw RequestError(fmt::format("figures has '{}', which is not NAME=VALUE", item));
+    figures.emplace_back(item.substr(0, equals), item.substr(equals + 1));
+  }
+  return figures;
 }
 
 Cells axes_in(Cells header) {
@@ -102,7 +124,8 @@ void read_row(const Cells& cells, SweepTable& table) {
                .gm_bytes = number("gm_bytes", Index{}),
                .elements = number("elements", Index{}),
                .reason = text("reason"),
-               .command = text("command")});
+               .command = text("command"),
+               .figures = figures_in(text("figures"))});
   if (text("sweep") != table.id || row.point >= table.points || table.points > kMaxSweepPoints) {
     throw RequestError("this line is not of the same sweep as the first");
   }
@@ -125,9 +148,9 @@ std::string csv_line(const SweepTable& table, const SweepRow& row) {
   cells.insert(cells.end(),
                {std::string(name_of(row.status)), row.verified ? fmt::to_string(*row.verified) : "",
                 if_timed(row.cycles), if_timed(row.time_us), row.limiting_pipe,
-                if_timed(row.gm_bytes), fmt::to_string(row.elements), row.reason, row.command,
-                table.kernel, fmt::to_string(row.point), fmt::to_string(table.points), table.id,
-                fmt::to_string(kSweepVersion)});
+                if_timed(row.gm_bytes), figures_cell(row), fmt::to_string(row.elements), row.reason,
+                row.command, table.kernel, fmt::to_string(row.point), fmt::to_string(table.points),
+                table.id, fmt::to_string(kSweepVersion)});
   return line_of(cells);
 }
 

@@ -176,15 +176,20 @@ std::string to_html(const SweepTable& table) {
     for (const std::size_t axis : table.varied_axes()) body += plot(table, timed, axis);
     body += "</div>\n";
   }
-  body += listing(
-      table, "Fastest first", timed,
-      "<th>time, µs</th><th>against best</th><th>cycles</th><th>GM bytes</th><th>limited by</th>",
-      [&](const SweepRow& row) {
-        return fmt::format("<td>{:.2f}</td><td>{}</td><td>{}</td><td>{}</td><td>{}</td>",
-                           row.time_us, percent_change(timed[0]->time_us, row.time_us),
-                           with_commas(row.cycles), with_commas(row.gm_bytes),
-                           escape_markup(row.limiting_pipe));
-      });
+  const std::vector<std::string> figures = table.figure_names();
+  std::string headings =
+      "<th>time, µs</th><th>against best</th><th>cycles</th><th>GM bytes</th><th>limited by</th>";
+  for (const std::string& name : figures)
+    headings += fmt::format("<th>{}</th>", escape_markup(name));
+  body += listing(table, "Fastest first", timed, headings, [&](const SweepRow& row) {
+    std::string cells =
+        fmt::format("<td>{:.2f}</td><td>{}</td><td>{}</td><td>{}</td><td>{}</td>", row.time_us,
+                    percent_change(timed[0]->time_us, row.time_us), with_commas(row.cycles),
+                    with_commas(row.gm_bytes), escape_markup(row.limiting_pipe));
+    for (const std::string& name : figures)
+      cells += fmt::format("<td>{}</td>", escape_markup(row.figure(name)));
+    return cells;
+  });
   body += listing(table, "Not timed", others, "<th>status</th><th>reason</th>",
                   [](const SweepRow& row) {
                     return fmt::format("<td>{}</td><td>{}</td>", name_of(row.status),

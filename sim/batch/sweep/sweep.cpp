@@ -146,6 +146,7 @@ SweepRow row_of(const Sweep& sweep, Index point, const Outcome& outcome) {
   for (const auto& [path, bytes] : report.bytes) {
     if (path.from == Buffer::GM || path.to == Buffer::GM) row.gm_bytes += bytes;
   }
+  for (const auto& [name, value] : report.figures) row.figures.emplace_back(name, to_string(value));
   return row;
 }
 

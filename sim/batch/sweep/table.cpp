@@ -13,6 +13,12 @@ using Status = SweepRow::Status;
 
 Json row_json(const SweepTable& table, const SweepRow& row) {
   const auto if_timed = [&](const Json& figure) { return row.cycles > 0 ? figure : Json(); };
+  std::vector<std::string> names;
+  std::vector<std::string> figures;
+  for (const auto& [name, value] : row.figures) {
+    names.push_back(name);
+    figures.push_back(value);
+  }
   return {{"point", row.point},
           {"values", json_of(table.axes, row.values)},
           {"status", name_of(row.status)},
@@ -21,6 +27,7 @@ Json row_json(const SweepTable& table, const SweepRow& row) {
           {"time_us", if_timed(row.time_us)},
           {"limiting_pipe", if_timed(row.limiting_pipe)},
           {"gm_bytes", if_timed(row.gm_bytes)},
+          {"figures", json_of(names, figures)},
           {"elements", row.elements},
           {"reason", row.reason},
           {"command", row.command}};
@@ -58,6 +65,11 @@ std::string_view name_of(Status status) {
   return kNames[static_cast<std::size_t>(status)];
 }
 
+std::string SweepRow::figure(std::string_view name) const {
+  const auto found = std::ranges::find(figures, name, &std::pair<std::string, std::string>::first);
+  return found == figures.end() ? "" : found->second;
+}
+
 void SweepTable::sort() {
   std::ranges::sort(rows, {}, [](const SweepRow& row) {
     return std::tuple(row.status != Status::ok, !row.failed(), row.time_us, row.point);
@@ -73,6 +85,16 @@ std::vector<std::size_t> SweepTable::varied_axes() const {
     if (std::ranges::any_of(rows, differs)) varied.push_back(axis);
   }
   return varied;
+}
+
+std::vector<std::string> SweepTable::figure_names() const {
+  std::vector<std::string> names;
+  for (const SweepRow& row : rows) {
+    for (const auto& [name, value] : row.figures) {
+      if (std::ranges::count(names, name) == 0) names.push_back(name);
+    }
+  }
+  return names;
 }
 
 const SweepRow* SweepTable::smallest_failure() const {
@@ -102,11 +124,17 @@ std::string to_text(const SweepTable& table, std::size_t max_rows, Palette palet
   for (const SweepRow& row : table.rows) (row.status == Status::ok ? good : others).push_back(&row);
 
   std::string text = fmt::format("{}, {}\n", palette.strong(table.kernel), summary_of(table));
-  text += section(table, good, max_rows, {"time_us", "vs best", "cycles", "GM bytes", "limit"},
-                  "rrrrl", [&](const SweepRow& row) -> std::vector<std::string> {
-                    return {fmt::format("{:.2f}", row.time_us),
-                            percent_change(good[0]->time_us, row.time_us), with_commas(row.cycles),
-                            with_commas(row.gm_bytes), row.limiting_pipe};
+  const std::vector<std::string> figures = table.figure_names();
+  std::vector<std::string> titles{"time_us", "vs best", "cycles", "GM bytes", "limit"};
+  titles.insert(titles.end(), figures.begin(), figures.end());
+  text += section(table, good, max_rows, titles, "rrrrl" + std::string(figures.size(), 'r'),
+                  [&](const SweepRow& row) {
+                    std::vector cells{fmt::format("{:.2f}", row.time_us),
+                                      percent_change(good[0]->time_us, row.time_us),
+                                      with_commas(row.cycles), with_commas(row.gm_bytes),
+                                      row.limiting_pipe};
+                    for (const std::string& name : figures) cells.push_back(row.figure(name));
+                    return cells;
                   });
   text += section(table, others, max_rows, {"status", "reason"}, "ll",
                   [&](const SweepRow& row) -> std::vector<std::string> {

@@ -61,7 +61,10 @@ struct SweepRow {
   Index elements = 0;  ///< In all inputs and outputs: the size of the problem.
   std::string reason = {};
   std::string command = {};
+  std::vector<std::pair<std::string, std::string>> figures = {};  ///< The kernel's own, by name.
 
+  /// Empty if this point has no such figure.
+  std::string figure(std::string_view name) const;
   bool failed() const { return status >= Status::wrong; }
   bool operator==(const SweepRow&) const = default;
 };
@@ -79,6 +82,8 @@ struct SweepTable {
   void sort();
   /// The axes whose values differ between rows.
   std::vector<std::size_t> varied_axes() const;
+  /// Of the kernel's own figures, in the order in which rows first have them.
+  std::vector<std::string> figure_names() const;
   /// The failed row with the fewest elements, if any.
   const SweepRow* smallest_failure() const;
 
