@@ -1,0 +1,145 @@
+#include "quant/device.hpp"
+
+#include <cmath>
+
+#include "tiksim/tiles.hpp"
+
+namespace tiksim::quant {
+namespace {
+
+using namespace tiles;
+
+/// Matrix `member` of a tensor of rows x cols matrices.
+Matrix member_of(const Gm<>& tensor, Index member, Index rows, Index cols) {
+  return row_major(tensor[member * rows * cols], rows, cols);
+}
+
+void write_scales(Array& of_rows, Array& of_columns, const Shapes& shapes,
+                  const Encoding& encoding) {
+  const Index rows = of_rows.shape()[1];
+  const Index cols = of_columns.shape()[1];
+  for (Index run = 0; run < encoding.runs(); ++run) {
+    const Index depth = encoding.cuts[run];
+    for (Index row = 0; row < rows; ++row)
+      of_rows.set(run * rows + row, encoding.x.of(row * shapes.k + depth));
+    for (Index col = 0; col < cols; ++col) {
+      const Index line = col / shapes.n * shapes.k + depth;
+      of_columns.set(run * cols + col, encoding.y.of(line * shapes.n + col % shapes.n));
+    }
+  }
+}
+
+void multiply_by(Core& core, const Strip& strip, double factor) {
+  const Ub<> values = strip.values.ub();
+  lanewise(core, &Core::vmuls, values, values, factor, padded_size(strip.values));
+}
+
+/// Multiplies each sum by the scale of its row of x, and by that of its column of y.
+void apply_scales(Core& core, const Strip& strip, const Shapes& shapes, const Packed& packed) {
+  const auto fetch = [&](Ub<> to, const Gm<>& from, Index count) {
+    copy(core, padded(to, 1, count), row_major(from, 1, count));
+  };
+  const Ub<> of_columns = strip.spare;
+  const Ub<> of_rows = of_columns[round_up(strip.cols.size, 8)];
+  fetch(
+      of_columns,
+      packed.column_scales(strip.part, shapes.y_member(strip.member) * shapes.n + strip.cols.begin),
+      strip.cols.size);
+  fetch(of_rows,
+        packed.row_scales(strip.part, shapes.x_member(strip.member) * shapes.m + strip.rows.begin),
+        strip.rows.size);
+  combine_with_row(core, &Core::vmul, strip.values, of_columns);
+  combine_with_column(core, &Core::vmul, strip.values, of_rows,
+                      of_rows[round_up(strip.rows.size, 8)]);
+}
+
+/// Clipping comes first, so that nothing overflows.
+void round_down_to(Core& core, const Strip& strip, const Format& integer) {
+  const Ub<> values = strip.values.ub();
+  const Index count = padded_size(strip.values);
+  const double step = std::ldexp(1.0, -integer.frac_width);
+  const double limit = std::ldexp(step, integer.width - 1);
+  lanewise(core, &Core::vmaxs, values, values, -limit, count);
+  lanewise(core, &Core::vmins, values, values, limit - step, count);
+  multiply_by(core, strip, 1 / step);
+  convert(core, values, values, count, Round::floor);
+  multiply_by(core, strip, step);
+}
+
+Products products_of_runs(const Shapes& shapes, const Encoding& encoding, const Packed& packed) {
+  const auto terms = [&](Index member, Index run) {
+    const Index first = encoding.cuts[run];
+    const Index depth = encoding.cuts[run + 1] - first;
+    const Matrix x = member_of(packed.x, shapes.x_member(member), shapes.m, shapes.k);
+    const Matrix y = member_of(packed.y, shapes.y_member(member), shapes.k, shapes.n);
+    return std::vector<Term>{{x.col_block(first, depth), y.row_block(first, depth)}};
+  };
+  const Index deepest = encoding.cuts[1];
+  return {.shape = {encoding.type, shapes.m, shapes.n, deepest, shapes.members},
+          .terms = terms,
+          .parts = encoding.runs()};
+}
+
+}  // namespace
+
+Packed::Packed(Tik& tik, const Shapes& shapes, const Encoding& encoding, const Gm<>& xq,
+               const Gm<>& yq)
+    : x(tik.workspace(encoding.type, "x_codes", shapes.x)),
+      y(tik.workspace(encoding.type, "y_codes", shapes.y)) {
+  tik.host_step("pack xq and yq as codes", {.reads = {xq, yq}, .writes = {x, y}}, [&] {
+    write_codes(tik.writable(x), tik.values(xq), encoding.x);
+    write_codes(tik.writable(y), tik.values(yq), encoding.y);
+  });
+  if (encoding.uniform()) return;
+  row_scales = tik.workspace<float>("x_scales", {encoding.runs(), x.size() / shapes.k});
+  column_scales = tik.workspace<float>("y_scales", {encoding.runs(), y.size() / shapes.k});
+  tik.host_step("list the scales of x's rows and y's columns",
+                {.reads = {xq, yq}, .writes = {row_scales, column_scales}}, [&] {
+                  write_scales(tik.writable(row_scales), tik.writable(column_scales), shapes,
+                               encoding);
+                });
+}
+
+Index Packed::bytes() const {
+  Index total = 0;
+  for (const Gm<>& tensor : {x, y, row_scales, column_scales}) {
+    if (tensor) total += tensor.size() * size_of(tensor.dtype());
+  }
+  return total;
+}
+
+void require_instructions(const Tik& tik, DType type) {
+  require_row_major_products(tik, type);
+  for (const Op op : {Op::vadd, Op::vmul, Op::vmuls, Op::vmaxs, Op::vmins, Op::vbrcb, Op::vconv})
+    tik.require(op, DType::f32);
+}
+
+void launch_quantized_product(Tik& tik, const Gm<>& out, const Format& out_format,
+                              const Shapes& shapes, const Encoding& encoding, const Packed& packed,
+                              Source at) {
+  Epilogue epilogue;
+  const float factor = encoding.x.factors[0] * encoding.y.factors[0];
+  if (!encoding.uniform()) {
+    epilogue.each_part = [&](Core& core, const Strip& strip) {
+      apply_scales(core, strip, shapes, packed);
+    };
+  } else if (factor != 1) {
+    epilogue.each_part = [&](Core& core, const Strip& strip) { multiply_by(core, strip, factor); };
+  }
+  if (out_format.family == Family::integer) {
+    epilogue.total = [&](Core& core, const Strip& strip) {
+      round_down_to(core, strip, out_format);
+    };
+  }
+
+  const Matrix result =
+      batch_of(row_major(out, shapes.m, shapes.n), shapes.members, shapes.m * shapes.n);
+  const Products products = products_of_runs(shapes, encoding, packed);
+  if (epilogue.each_part || epilogue.total || encoding.type == DType::i8) {
+    launch_products(tik, result, products, epilogue, at);
+  } else {
+    launch_products(tik, result, products, Atomic::off, at);
+  }
+}
+
+}  // namespace tiksim::quant

@@ -1,0 +1,33 @@
+// The part of quant_matmul that the chip does.
+#pragma once
+
+#include "quant/encoding.hpp"
+#include "quant/parameters.hpp"
+
+namespace tiksim::quant {
+
+/// The operands as GM holds them.
+struct Packed {
+  /// A host step, from the quantized values.
+  Packed(Tik& tik, const Shapes& shapes, const Encoding& encoding, const Gm<>& xq, const Gm<>& yq);
+
+  Index bytes() const;
+
+  Gm<> x;
+  Gm<> y;
+  /// Unless the encoding is uniform: for each run of k, a scale for every row of x, and for every
+  /// column of y.
+  Gm<> row_scales;
+  Gm<> column_scales;
+};
+
+/// Refuses a chip that lacks an instruction for operands of `type`.
+void require_instructions(const Tik& tik, DType type);
+
+/// The cube multiplies the codes, run by run. The vector cores scale the sums, add them up and
+/// round them to `out_format`, where there is any of that to do.
+void launch_quantized_product(Tik& tik, const Gm<>& out, const Format& out_format,
+                              const Shapes& shapes, const Encoding& encoding, const Packed& packed,
+                              Source at = Source::current());
+
+}  // namespace tiksim::quant
