@@ -14,6 +14,28 @@ Matrix member_of(const Gm<>& tensor, Index member, Index rows, Index cols) {
   return row_major(tensor[member * rows * cols], rows, cols);
 }
 
+/// Transposes each matrix, in bands that keep the host's cache lines in use.
+void write_transposed(Array& to, const Array& from, Index rows, Index cols) {
+  constexpr Index kBand = 16;
+  with_type(to.dtype(), [&]<class T>(T) {
+    for (Index first = 0; first < to.size(); first += rows * cols) {
+      const std::span<const T> in = from.as<T>().subspan(first);
+      const std::span<T> out = to.as<T>().subspan(first);
+      for (Index band = 0; band < rows; band += kBand) {
+        for (Index col = 0; col < cols; ++col) {
+          for (Index row = band; row < std::min(band + kBand, rows); ++row)
+            out[col * rows + row] = in[row * cols + col];
+        }
+      }
+    }
+  });
+}
+
+Shape with_last_two_swapped(Shape shape) {
+  std::swap(shape.back(), shape[shape.size() - 2]);
+  return shape;
+}
+
 void write_scales(Array& of_rows, Array& of_columns, const Shapes& shapes,
                   const Encoding& encoding) {
   const Index rows = of_rows.shape()[1];
@@ -71,7 +93,7 @@ Products products_of_runs(const Shapes& shapes, const Encoding& encoding, const 
     const Index first = encoding.cuts[run];
     const Index depth = encoding.cuts[run + 1] - first;
     const Matrix x = member_of(packed.x, shapes.x_member(member), shapes.m, shapes.k);
-    const Matrix y = member_of(packed.y, shapes.y_member(member), shapes.k, shapes.n);
+    const Matrix y = member_of(packed.y, shapes.y_member(member), shapes.n, shapes.k).t();
     return std::vector<Term>{{x.col_block(first, depth), y.row_block(first, depth)}};
   };
   const Index deepest = encoding.cuts[1];
@@ -85,11 +107,14 @@ Products products_of_runs(const Shapes& shapes, const Encoding& encoding, const 
 Packed::Packed(Tik& tik, const Shapes& shapes, const Encoding& encoding, const Gm<>& xq,
                const Gm<>& yq)
     : x(tik.workspace(encoding.type, "x_codes", shapes.x)),
-      y(tik.workspace(encoding.type, "y_codes", shapes.y)) {
-  tik.host_step("pack xq and yq as codes", {.reads = {xq, yq}, .writes = {x, y}}, [&] {
-    write_codes(tik.writable(x), tik.values(xq), encoding.x);
-    write_codes(tik.writable(y), tik.values(yq), encoding.y);
-  });
+      y(tik.workspace(encoding.type, "y_codes", with_last_two_swapped(shapes.y))) {
+  tik.host_step("pack the codes of xq, and of yq transposed", {.reads = {xq, yq}, .writes = {x, y}},
+                [&] {
+                  const Array x_codes = codes_of(encoding.type, tik.values(xq), encoding.x);
+                  const Array y_codes = codes_of(encoding.type, tik.values(yq), encoding.y);
+                  std::ranges::copy(x_codes.bytes(), tik.writable(x).bytes().begin());
+                  write_transposed(tik.writable(y), y_codes, shapes.k, shapes.n);
+                });
   if (encoding.uniform()) return;
   row_scales = tik.workspace<float>("x_scales", {encoding.runs(), x.size() / shapes.k});
   column_scales = tik.workspace<float>("y_scales", {encoding.runs(), y.size() / shapes.k});

@@ -14,7 +14,7 @@ struct Packed {
   Index bytes() const;
 
   Gm<> x;
-  Gm<> y;
+  Gm<> y;  ///< [..., n, k], which loads in long bursts and needs no transposing on the way.
   /// Unless the encoding is uniform: for each run of k, a scale for every row of x, and for every
   /// column of y.
   Gm<> row_scales;

@@ -188,14 +188,16 @@ std::optional<Encoding> encoding_in(DType type, const Quantized& x, const Quanti
   return encode(type, Scaled::by_block, Encoder(x), Encoder(y), x.values.shape().back());
 }
 
-void write_codes(Array& codes, const Array& values, const Scales& scales) {
+Array codes_of(DType type, const Array& values, const Scales& scales) {
+  Array codes(type, values.shape());
   const std::span<const float> from = values.as<float>();
-  with_type(codes.dtype(), [&]<class T>(T) {
+  with_type(type, [&]<class T>(T) {
     const std::span<T> to = codes.as<T>();
     scales.blocks.for_each([&](Index block, Index flat) {
       to[flat] = static_cast<T>(from[flat] / scales.factors[block]);
     });
   });
+  return codes;
 }
 
 }  // namespace tiksim::quant

@@ -43,6 +43,7 @@ Encoding narrowest_encoding(const Quantized& x, const Quantized& y);
 /// Empty if `type` cannot hold the values at hand.
 std::optional<Encoding> encoding_in(DType type, const Quantized& x, const Quantized& y);
 
-void write_codes(Array& codes, const Array& values, const Scales& scales);
+/// The codes of `values`, in the same shape.
+Array codes_of(DType type, const Array& values, const Scales& scales);
 
 }  // namespace tiksim::quant
