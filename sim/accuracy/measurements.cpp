@@ -13,7 +13,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr Index kMaxFileBytes = 4 << 20;
+using Warn = std::function<void(const std::string&)>;
+
+constexpr Index kMaxMeasurementsBytes = 4 << 20;
+
+std::string busy_column(Pipe pipe) { return fmt::format("{}_us", key_of(pipe)); }
 
 /// A row's cells by their columns' names. Accessors throw RequestError.
 class Cells {
@@ -87,8 +91,10 @@ Scenario read_scenario(const Cells& cells, const fs::path& folder) {
 }
 
 Measurement read_measurement(const Cells& cells, Index line, const fs::path& folder) {
+  if (const std::string version = cells.text("format_version", "1"); version != "1")
+    throw RequestError(fmt::format("format_version is '{}', and this tiksim reads 1", version));
   Measurement row{.id = cells.text("id", fmt::format("line {}", line)),
-                  .group = cells.text("group"),
+                  .group = lower_case(cells.text("group")),
                   .exact = !cells.is("known", "exact", "approximate"),
                   .fitted = cells.is("fitted", "no", "yes"),
                   .scenario = read_scenario(cells, folder),
@@ -96,25 +102,52 @@ Measurement read_measurement(const Cells& cells, Index line, const fs::path& fol
                   .busy_us = {},
                   .source = cells.text("source")};
   if (row.time_us == 0) throw RequestError("measured_us must be given, and above 0");
-  for (const Pipe pipe : kPipes)
-    row.busy_us[pipe] = cells.microseconds(fmt::format("{}_us", key_of(pipe)));
+  for (const Pipe pipe : kPipes) row.busy_us[pipe] = cells.microseconds(busy_column(pipe));
   return row;
 }
 
-std::vector<Measurement> parse_measurements(std::string_view text, const fs::path& file) {
+std::vector<std::string> known_columns() {
+  std::vector<std::string> names{"kernel", "measured_us", "params",        "chip",
+                                 "l2",     "id",          "group",         "known",
+                                 "fitted", "source",      "format_version"};
+  for (const Pipe pipe : kPipes) names.push_back(busy_column(pipe));
+  return names;
+}
+
+/// Users keep columns of their own, so an unknown one earns only a warning.
+std::vector<std::string> read_columns(const CsvRow& header, const std::string& file,
+                                      const Warn& warn) {
+  std::vector<std::string> columns;
+  for (const std::string& name : header.cells) {
+    columns.push_back(lower_case(name));
+    std::ranges::replace(columns.back(), ' ', '_');
+  }
+  for (const char* needed : {"kernel", "measured_us"}) {
+    if (std::ranges::count(columns, needed) > 0) continue;
+    throw RequestError(
+        fmt::format("{}:{}: the first line must name the columns, {} among them; it has {}", file,
+                    header.line, needed, fmt::join(columns, ", ")));
+  }
+  const std::vector<std::string> known = known_columns();
+  for (const std::string& name : columns) {
+    if (std::ranges::count(known, name) == 0) {
+      if (!name.empty() && warn)
+        warn(fmt::format("{}: ignoring the {}", file, unknown_name_message("column", name, known)));
+    } else if (std::ranges::count(columns, name) > 1) {
+      throw RequestError(fmt::format("{}:{}: two columns are named {}", file, header.line, name));
+    }
+  }
+  return columns;
+}
+
+std::vector<Measurement> parse_measurements(std::string_view text, const fs::path& file,
+                                            const Warn& warn) {
   const std::vector<CsvRow> rows = parse_csv(text, file.string());
   if (rows.size() < 2) {
     throw RequestError(fmt::format(
         "{} needs a line of column names, then a line for each measurement", file.string()));
   }
-  std::vector<std::string> columns;
-  for (const std::string& name : rows.front().cells) columns.push_back(lower_case(name));
-  for (const char* needed : {"kernel", "measured_us"}) {
-    if (std::ranges::count(columns, needed) == 1) continue;
-    throw RequestError(fmt::format("{} needs one column named {}; it has {}", file.string(), needed,
-                                   fmt::join(columns, ", ")));
-  }
-
+  const std::vector<std::string> columns = read_columns(rows.front(), file.string(), warn);
   std::vector<Measurement> measurements;
   for (auto row = rows.begin() + 1; row != rows.end(); ++row) {
     try {
@@ -132,11 +165,11 @@ std::vector<Measurement> builtin_measurements() {
   constexpr std::pair<std::string_view, std::string_view> kFiles[]{
 #include "measured.inc"
   };
-  return parse_measurements(kFiles[0].second, kFiles[0].first);
+  return parse_measurements(kFiles[0].second, kFiles[0].first, {});
 }
 
-std::vector<Measurement> load_measurements(const fs::path& file) {
-  return parse_measurements(read_text(file, kMaxFileBytes), file);
+std::vector<Measurement> load_measurements(const fs::path& file, const Warn& warn) {
+  return parse_measurements(read_text(file, kMaxMeasurementsBytes), file, warn);
 }
 
 }  // namespace tiksim

@@ -1,6 +1,7 @@
 // The keys of a chip file that say what the chip has.
 #include <fmt/core.h>
 
+#include <cmath>
 #include <sstream>
 
 #include "chip/figures.hpp"
@@ -59,18 +60,27 @@ void read_cores(Reader& reader, Chip& chip) {
   chip.event_ids = reader.whole("cores.event_ids", "flags for each pair of pipes", {1, 16});
 }
 
+/// A size in KiB, which may have a fraction: a library may keep 256 B of a buffer for itself.
+Index read_bytes(Reader& reader, const std::string& key, Range range) {
+  const double bytes = 1024 * reader.number(key, "KiB", range);
+  if (std::fmod(bytes, kBlockBytes) != 0)
+    reader.reject(key,
+                  fmt::format("gives {} B, but must give whole {} B blocks", bytes, kBlockBytes));
+  return static_cast<Index>(bytes);
+}
+
 void read_buffers(Reader& reader, Chip& chip) {
   using enum Buffer;
   for (const Buffer buffer : {L1, L0A, L0B, L0C, UB, BT, FB}) {
     const Range range{buffer == BT || buffer == FB ? 0.0 : 1.0, 16'384};
     chip.capacity[buffer] =
-        1024 * reader.whole(fmt::format("capacity.{}_kib", key_of(buffer)), "KiB", range);
+        read_bytes(reader, fmt::format("capacity.{}_kib", key_of(buffer)), range);
   }
   chip.capacity[CMP] = 16;
   for (const Buffer buffer : {L1, UB}) {
     const Range range{0, static_cast<double>(chip.capacity[buffer]) / 1024};
     chip.reserved[buffer] =
-        1024 * reader.whole(fmt::format("reserved.{}_kib", key_of(buffer)), "KiB", range);
+        read_bytes(reader, fmt::format("reserved.{}_kib", key_of(buffer)), range);
   }
   chip.l2_bytes =
       static_cast<Index>(reader.number("l2.capacity_mib", "MiB", {0, 16'384}) * 1024 * 1024);

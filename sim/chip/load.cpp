@@ -1,6 +1,7 @@
 // Finds a chip by name or file, and follows `extends`.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "chip/figures.hpp"
@@ -99,6 +100,10 @@ Settings resolve_platform(const std::string& file) {
   Settings& settings = platform.settings;
   if (!std::get<bool>(builtin.at("cores.split").value))
     settings["cores.vector"] = settings.at("cores.cube");
+  const auto differs = [&](const auto& entry) {
+    return entry.second.value != builtin.at(entry.first).value;
+  };
+  if (std::ranges::any_of(settings, differs)) builtin.erase("calibrated");
   settings["name"] = text_setting(plain_name(platform.soc));
   settings["description"] = text_setting(fmt::format(
       "{}, with the timing of {}", platform.soc, std::get<std::string>(builtin.at("name").value)));

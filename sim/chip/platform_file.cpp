@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include <boost/algorithm/string/trim.hpp>
-#include <charconv>
 #include <sstream>
 
 #include "chip/settings.hpp"
@@ -49,12 +48,11 @@ Platform parse_platform(std::string_view text, const std::string& file) {
   const auto number = [&](std::string_view section, std::string_view key, double unit = 1) {
     const auto& [digits, line] = entry(section, key);
     const std::string place = fmt::format("{}:{}", file, line);
-    double value = 0;
-    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-    if (error != std::errc{} || end != digits.data() + digits.size()) {
+    const std::optional<double> value = parse_number<double>(digits);
+    if (!value) {
       throw RequestError(fmt::format("{}: {} must be a number, not '{}'", place, key, digits));
     }
-    return Setting{value / unit, "documented", file, place};
+    return Setting{*value / unit, "documented", file, place};
   };
 
   Platform platform{

@@ -15,9 +15,10 @@ namespace tiksim::cli {
 namespace {
 
 std::vector<Measurement> chosen_cases(const Arguments& arguments) {
+  const auto warn = [](const std::string& text) { fmt::print(stderr, "tiksim: {}\n", text); };
   std::vector<Measurement> cases = arguments.operands.empty()
                                        ? builtin_measurements()
-                                       : load_measurements(arguments.operands.front());
+                                       : load_measurements(arguments.operands.front(), warn);
   const std::vector<std::string> parts = arguments.all("only");
   std::erase_if(cases, [&](const Measurement& row) {
     return !parts.empty() && std::ranges::none_of(parts, [&](const std::string& part) {

@@ -9,10 +9,11 @@ namespace {
 
 using testing::HasSubstr;
 
-std::vector<Measurement> parsed(std::string_view text) {
+std::vector<Measurement> parsed(std::string_view text,
+                                const std::function<void(const std::string&)>& warn = {}) {
   const ScratchFolder folder;
   write_file(folder.path() / "my board.csv", {text});
-  return load_measurements(folder.path() / "my board.csv");
+  return load_measurements(folder.path() / "my board.csv", warn);
 }
 
 std::string refusal(std::string_view text) {
@@ -44,7 +45,11 @@ TEST(Measurements, ComeAsSpreadsheetsSaveThem) {
 
 TEST(Measurements, MistakesNameTheLineAndTheColumn) {
   EXPECT_THAT(refusal(""), HasSubstr("needs a line of column names"));
-  EXPECT_THAT(refusal("kernel,us\nstream,1\n"), HasSubstr("needs one column named measured_us"));
+  EXPECT_THAT(refusal("kernel,us\nstream,1\n"), HasSubstr("measured_us among them"));
+  EXPECT_THAT(refusal("kernel,measured_us,Measured us\nstream,1,2\n"),
+              HasSubstr("two columns are named measured_us"));
+  EXPECT_THAT(refusal("kernel,measured_us,format_version\nstream,1,2\n"),
+              HasSubstr("this tiksim reads 1"));
   EXPECT_THAT(refusal("kernel,measured_us\nstream,1,5\n"), HasSubstr(".csv:2: 3 cells"));
   EXPECT_THAT(refusal("kernel,measured_us\n\n\"stream,1\n"),
               HasSubstr(".csv:3: a quote is never closed"));
@@ -54,6 +59,13 @@ TEST(Measurements, MistakesNameTheLineAndTheColumn) {
   for (const std::string time : {"", "0", "-1", "nan", "inf", "1e999", "12 us", "1,5"}) {
     EXPECT_THAT(refusal("kernel;measured_us\nstream;" + time), HasSubstr(".csv:2: measured_us"));
   }
+}
+
+TEST(Measurements, AMisspeltColumnIsNotIgnoredInSilence) {
+  std::string warnings;
+  parsed("kernel,measured_us,param,\nstream,1,rows=8,\n",
+         [&](const std::string& text) { warnings += text; });
+  EXPECT_THAT(warnings, HasSubstr("ignoring the unknown column 'param'; did you mean 'params'?"));
 }
 
 Prediction prediction(const std::string& id, double measured, double predicted,

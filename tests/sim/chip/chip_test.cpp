@@ -78,6 +78,7 @@ TEST(Overrides, AreChecked) {
   EXPECT_THAT(refusal("910b3", {{"clock", "1"}}), HasSubstr("did you mean 'clock_mhz'"));
   EXPECT_THAT(refusal("910b3", {{"clock_mhz", "fast"}}), HasSubstr("must be a number, in MHz"));
   EXPECT_THAT(refusal("910b3", {{"cores.cube", "2.5"}}), HasSubstr("whole number"));
+  EXPECT_THAT(refusal("910b3", {{"capacity.ub_kib", "2.1"}}), HasSubstr("whole 32 B blocks"));
   EXPECT_THAT(refusal("910b3", {{"cores.cube", "8"}}), HasSubstr("it must be 16"));
   for (const char* value : {"0", "-1", "nan", "inf", "1e300"}) {
     EXPECT_THAT(refusal("910b3", {{"clock_mhz", value}}), HasSubstr("must be 1 to 100000 MHz"));
@@ -141,6 +142,17 @@ TEST_F(ChipFile, APlatformFileGivesSizesCountsAndClock) {
   EXPECT_EQ(chip.capacity[Buffer::UB], 131'072);
   EXPECT_EQ(chip.l2_bytes, 96 << 20);
   EXPECT_FALSE(chip.calibrated);
+}
+
+TEST_F(ChipFile, APlatformFileIsCalibratedOnlyIfItAgreesWithItsBuiltinChip) {
+  const auto with_ub = [&](const std::string& bytes) {
+    return load_chip(
+        write("a.ini", platform("Ascend910B4", "Ascend910B", "ai_core_cnt=20\nvector_core_cnt=40") +
+                           "[AICoreSpec]\ncube_freq=1650\nub_size=" + bytes));
+  };
+  EXPECT_TRUE(with_ub("196608").calibrated);
+  EXPECT_FALSE(with_ub("196352").calibrated);
+  EXPECT_EQ(with_ub("196352").capacity[Buffer::UB], 196'352);
 }
 
 TEST_F(ChipFile, Ascend910BWithoutADigitIsFirstGeneration) {

@@ -1,6 +1,7 @@
 // Published microbenchmarks of the 910B3, written in the DSL. Long loops are run for fewer
 // iterations and scaled. Sources:
 //   shane-kshongmo/vTriton@c54407b26231, perfbound/calibration/bench_output (Apache 2.0)
+//   Ascend/mskpp@065b75cc9d40, csrc/prof_data/resource910b.cpp (Mulan PSL 2)
 //   mirror-cann/asc-devkit@82b89a15f263, examples/01_simd_cpp_api/05_best_practices/
 //     04_memory_access/bank_conflict_ub (CANN Open Software License 2.0)
 #include <gtest/gtest.h>
@@ -99,6 +100,54 @@ TEST(Silicon, ShortVectorCalls) {
     }
   };
   expect_close("transcendental", vector_loop_us(four_calls), 768.656);
+}
+
+/// What one more of `instruction` adds to a loop of them.
+double cycles_each(Unit unit, const std::function<void(Core&, const Gms&, Index)>& instruction) {
+  const Loop loop = [&](Core& core, const Gms& gm, Index iterations) {
+    for (Index i = 0; i < iterations; ++i) instruction(core, gm, i);
+  };
+  return (task_us(unit, 1, 8, loop, L2Start::warm) - task_us(unit, 1, 4, loop, L2Start::warm)) / 4 *
+         kMhz;
+}
+
+TEST(Silicon, VectorRatesOfTheInstructionTables) {
+  using enum DType;
+  for (const auto& [id, op, type, measured] : {std::tuple("vabs_f32", &Core::vabs, f32, 16.02),
+                                               std::tuple("vrec_f16", &Core::vrec, f16, 16.04),
+                                               std::tuple("vexp_f16", &Core::vexp, f16, 62.34),
+                                               std::tuple("vexp_f32", &Core::vexp, f32, 32.04),
+                                               std::tuple("vsqrt_f16", &Core::vsqrt, f16, 64.04)}) {
+    const auto call = [op = op, type = type](Core& core, const Gms&, Index i) {
+      auto ub = core.tensor<Buffer::UB>(type, "ub", {8, 2048});
+      (core.*op)(ub(i), ub(i), {.mask = kKeepMask, .repeat = 16}, Source::current());
+    };
+    expect_close(id, cycles_each(Unit::vector, call), measured);
+  }
+}
+
+TEST(Silicon, TransfersOfTheInstructionTables) {
+  struct Row {
+    Buffer from, to;
+    Index bytes;
+    double cycles;
+  };
+  using enum Buffer;
+  for (const Row& row :
+       {Row{GM, L1, 16'384, 294.71}, Row{GM, L1, 147'456, 1079.6}, Row{GM, L1, 344'064, 2147.77},
+        Row{GM, UB, 1024, 216.47}, Row{GM, UB, 61'440, 651.91}, Row{GM, UB, 196'608, 1765.45},
+        Row{UB, GM, 1024, 154.84}, Row{UB, GM, 52'224, 817.04}, Row{UB, GM, 77'824, 1217.29}}) {
+    const auto alone = [&](Core& core, const Gms& gm, Index) {
+      const DataMoveArgs args{.burst = row.bytes / 32};
+      const Shape shape{row.bytes / 2};
+      if (row.to == L1) core.data_move(core.l1<half>("l1", shape), gm.in, args);
+      if (row.to == UB) core.data_move(core.ub<half>("ub", shape), gm.in, args);
+      if (row.to == GM) core.data_move(gm.copy, core.ub<half>("ub", shape), args);
+      core.pipe_barrier(row.to == GM ? Pipe::MTE3 : Pipe::MTE2);
+    };
+    expect_close(key_of(Path{row.from, row.to}) + "_" + std::to_string(row.bytes),
+                 cycles_each(row.to == L1 ? Unit::cube : Unit::vector, alone), row.cycles);
+  }
 }
 
 void stream_to_l1(Core& core, const Gms& gm, Index iterations) {

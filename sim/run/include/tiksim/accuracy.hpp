@@ -1,6 +1,8 @@
 // Predicted times against times measured on real chips.
 #pragma once
 
+#include <functional>
+
 #include "tiksim/scenario.hpp"
 #include "tiksim/text.hpp"
 
@@ -21,8 +23,10 @@ struct Measurement {
 /// The published measurements that ship with tiksim.
 std::vector<Measurement> builtin_measurements();
 
-/// A CSV file as docs/accuracy.md describes it. Throws RequestError.
-std::vector<Measurement> load_measurements(const std::filesystem::path& file);
+/// A CSV file as docs/accuracy.md describes it. `warn` hears of each column that is ignored. Throws
+/// RequestError.
+std::vector<Measurement> load_measurements(
+    const std::filesystem::path& file, const std::function<void(const std::string&)>& warn = {});
 
 struct Prediction {
   Measurement measured;
