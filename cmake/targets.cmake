@@ -14,6 +14,12 @@ add_compile_options(
   -fno-semantic-interposition
   -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)  # Findings name our files from the project's root.
 
+# Inside a user's project the library is built once and never edited, so it should build and run fast.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_UNITY_BUILD ON)
+  add_compile_options($<$<CONFIG:>:-O2>)
+endif()
+
 # A unity build compiles each folder as one translation unit, since most of a small file's time goes
 # to the standard headers. So file-local names must differ within a folder.
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)

@@ -21,9 +21,8 @@ KernelDescription describe(const Kernel& kernel, const RunOptions& options) {
 
 Kernel find_kernel(std::string_view name) {
   const std::vector<Kernel>& kernels = registered_kernels();
-  if (const auto found = std::ranges::find(kernels, name, &Kernel::name); found != kernels.end()) {
-    return *found;
-  }
+  const auto found = std::ranges::find(kernels.rbegin(), kernels.rend(), name, &Kernel::name);
+  if (found != kernels.rend()) return *found;
   std::vector<std::string> names(kernels.size());
   std::ranges::transform(kernels, names.begin(), &Kernel::name);
   std::ranges::sort(names);

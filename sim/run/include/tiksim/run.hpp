@@ -59,7 +59,7 @@ Result run(const Kernel& kernel, const RunOptions& options = {});
 /// Goes through the kernel's declarations without launching. Throws RequestError as `run` does.
 KernelDescription describe(const Kernel& kernel, const RunOptions& options = {});
 
-/// The first registered kernel of that name. Throws RequestError.
+/// A program's own kernel hides a library kernel of the same name. Throws RequestError.
 Kernel find_kernel(std::string_view name);
 
 }  // namespace tiksim

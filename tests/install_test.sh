@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Installs a build, moves the installation, and uses it as a user's project would.
+# Usage: install_test.sh BUILD_FOLDER [options for configuring that project]
+set -euo pipefail
+example=$(dirname "$0")/example
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+cmake --install "$1" --prefix "$scratch/first" >/dev/null
+prefix="$scratch/moved here"
+mv "$scratch/first" "$prefix"
+
+cmake -S "$example" -B "$scratch/build" -G Ninja -DCMAKE_PREFIX_PATH="$prefix" "${@:2}"
+cmake --build "$scratch/build" --target compare_chips
+"$scratch/build/compare_chips" | grep '^910b3 .* us$'
+
+TIKSIM_CACHE=$scratch/cache "$prefix/bin/tiksim" run "$example/scale.cpp" --json |
+  grep '"verified": true'
+grep -rqF "$prefix/include/tiksim/tik.hpp" "$scratch/cache" --include='*.files'
