@@ -53,17 +53,22 @@ function(tiksim_layer name)
   endif()
 endfunction()
 
-# tiksim_embed(TARGET NAME file...)
+# tiksim_embed(TARGET NAME [RELATIVE folder] file...)
 #
-# Lets TARGET include NAME: a list of {"stem", "text"} pairs, one for each file.
+# Lets TARGET include NAME: a list of {"key", "text"} pairs, one for each file. The key is the file's
+# stem, or its path from the RELATIVE folder.
 function(tiksim_embed target name)
+  cmake_parse_arguments(PARSE_ARGV 2 embed "" "RELATIVE" "")
   set(pairs "")
-  foreach(path IN LISTS ARGN)
-    cmake_path(GET path STEM stem)
+  foreach(path IN LISTS embed_UNPARSED_ARGUMENTS)
+    cmake_path(GET path STEM key)
+    if(embed_RELATIVE)
+      file(RELATIVE_PATH key ${embed_RELATIVE} ${path})
+    endif()
     file(READ ${path} text)
-    string(APPEND pairs "{\"${stem}\", R\"embedded(${text})embedded\"},\n")
+    string(APPEND pairs "{\"${key}\", R\"embedded(${text})embedded\"},\n")
   endforeach()
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${embed_UNPARSED_ARGUMENTS})
   file(CONFIGURE OUTPUT embedded/${name} CONTENT "@pairs@" @ONLY)
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
 endfunction()

@@ -1,7 +1,7 @@
 #include "progress_line.hpp"
 #include "scenario_options.hpp"
 #include "tiksim/report_format.hpp"
-#include "tiksim/runner.hpp"
+#include "trace_options.hpp"
 
 namespace tiksim::cli {
 namespace {
@@ -16,10 +16,12 @@ Exit run_target(const Arguments& arguments) {
       .explain = arguments.text("explain").value_or(""),
       .out = arguments.text("out").value_or(""),
       .in_process = arguments.has("in-process"),
-      .on_progress = [&](const Progress& progress) {
-        line.show(progress.blocks_done, progress.blocks, "block",
-                  counted(progress.instructions, "instruction"));
-      }};
+      .on_progress =
+          [&](const Progress& progress) {
+            line.show(progress.blocks_done, progress.blocks, "block",
+                      counted(progress.instructions, "instruction"));
+          },
+      .recorders = recorders_of(arguments)};
   const Report report = run_scenario(scenario_of(arguments), settings);
   line.clear();
   print(arguments.has("json") ? to_json(report) : to_text(report, Palette::of(stdout)));
@@ -32,6 +34,10 @@ Command run_command() {
   return {"run", "TARGET", "Run a library kernel, a kernel's .cpp file or a scenario's .toml file",
           scenario_options({
               {"out", "DIR", "save the report, the resolved scenario and the outputs"},
+              {"trace", "", "also save every instruction, for inspect, diff and export"},
+              {"trace-cores", "CORES", "trace only these: 0-3, vector or cube0,vector0-1"},
+              {"trace-window", "FROM:TO", "trace only this time: 4000:9000 or 2us:5us"},
+              {"dump", "TENSOR@LINE", "also save an on-chip tensor, as it is after that line"},
               {"json", "", "print the report as JSON"},
               {"explain", "ELEMENT", "show what wrote an element, such as 'y[57,3]'"},
               {"jobs,j", "N", "host threads (default 1)"},

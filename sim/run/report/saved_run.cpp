@@ -30,6 +30,10 @@ std::set<fs::path> earlier_files(const fs::path& folder, const Scenario& scenari
       const bool saved = tensor.role == TensorRole::output || tensor.role == TensorRole::inout;
       if (saved && !earlier.timing_only) names.insert(output_file(tensor.name));
     }
+    for (const std::string& note : earlier.notes) {  // A dump's note begins with its file.
+      const std::size_t end = note.find(".npy holds ");
+      if (note.find('@') < end && end < note.find('/')) names.insert(note.substr(0, end) + ".npy");
+    }
   } catch (const RequestError&) {
     return {};  // Whatever lies there is not a run of ours.
   }
