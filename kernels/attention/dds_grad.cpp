@@ -72,7 +72,10 @@ TIKSIM_KERNEL(dds_grad, tik) {
   tik.summary("the gradients of dds_matmul, for its queries and its keys");
   const Dims dims = declare_dims(tik);
   require_bounded_work(tik, dims, dims.keys());
-  const RowPlan row_plan = plan_rows(tik, dims, 2);
+  // A unified core drains a block of dq through UB.
+  const Index drained = chip.split ? 0 : kBlock * dims.dim * size_of(DType::f16);
+  const RowPlan row_plan =
+      plan_rows(tik, dims, {.copies = 2, .chunk_bytes = 8, .other_bytes = drained});
   const CubePlan cube_plan = WeightedSum::plan(chip, dims, WeightedSum::usual_tiling(chip, dims));
   cube_plan.require(tik, dims, "Lower dim");
 

@@ -84,7 +84,7 @@ TIKSIM_KERNEL(dds_matmul, tik) {
   tik.require(Op::vexp, DType::f32);
   tik.require(Op::vdiv, DType::f32);
   require_bounded_work(tik, dims, dims.keys());
-  const RowPlan row_plan = plan_rows(tik, dims, chip.split ? 2 : 1);
+  const RowPlan row_plan = plan_rows(tik, dims, {.copies = chip.split ? 2 : 1, .chunk_bytes = 12});
   const Index rows = row_plan.rows * vectors_per_block(chip);
   const CubePlan cube_plan = SampledProduct::plan(tik, dims, rows);
 

@@ -6,13 +6,20 @@
 
 namespace tiksim::attention {
 
-struct RowPlan {
-  Index rows = 0;    ///< Queries in UB at a time, at 4 B for each of their keys.
-  Index copies = 0;  ///< Of those.
-  Index chunk = 0;   ///< Keys for which there are another 12 B of working space.
+/// What a kernel wants of UB.
+struct RowNeeds {
+  Index copies = 0;       ///< Of its rows, at 4 B for each key.
+  Index chunk_bytes = 0;  ///< Working space for each element of a chunk.
+  Index other_bytes = 0;
 };
 
-/// The most rows of which `copies` fit; failing that, a single copy of 16.
-RowPlan plan_rows(const Tik& tik, const Dims& dims, Index copies);
+struct RowPlan {
+  Index rows = 0;  ///< Queries in UB at a time.
+  Index copies = 0;
+  Index chunk = 0;  ///< Keys that are worked on at a time.
+};
+
+/// The most rows of which all copies fit; failing that, a single copy of 16.
+RowPlan plan_rows(const Tik& tik, const Dims& dims, const RowNeeds& needs);
 
 }  // namespace tiksim::attention

@@ -75,6 +75,10 @@ TEST(Attention, TheLargestShapeFits) {
   }
 }
 
+TEST(DdsGrad, LeavesRoomInUbToDrainTheCube) {
+  run_timed("dds_grad", "910a", shape_of(1, 1, 5952, 256));
+}
+
 TEST(Attention, RefusesOtherShapesAndSaysWhatItTakes) {
   for (const char* kernel : {"dds_matmul", "dsd_grad", "dds_grad"}) {
     EXPECT_THAT(refusal(kernel, "910b3", {{"seq", 8256}}), HasSubstr("multiple of 64"));
