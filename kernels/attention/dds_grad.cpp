@@ -90,7 +90,8 @@ TIKSIM_KERNEL(dds_grad, tik) {
   const Tokens dk = Tokens::output(tik, dims, "dk", like_v);
   const Sparse dz = Sparse::workspace(tik, dims, {"dz_local", "dz_global"});
 
-  tik.launch(both_units(chip), std::min(chip.cube_cores, dims.all_blocks()), [&](Core& core) {
+  const QueryJobs jobs(dims, kBlock);
+  tik.launch(both_units(chip), std::min(chip.cube_cores, jobs.size()), [&](Core& core) {
     Turns turns(core, Unit::vector, 4, 0);
     std::optional<SoftmaxGradient> gradient;
     std::optional<WeightedSum> sum;
@@ -98,14 +99,14 @@ TIKSIM_KERNEL(dds_grad, tik) {
     if (core.has_cube()) sum.emplace(core, dims, cube_plan, Source::current());
 
     // The vector unit works one block ahead of the cube.
-    const Extent own = block_share(core, dims.all_blocks());
+    const Extent own = block_share(core, jobs.size());
     for (Index job = own.begin; job <= own.end(); ++job) {
       if (gradient && job < own.end()) {
         turns.produce([&] {
           const Extent part = vector_share(core, kBlock, 16);
           for (Index row = part.begin; row < part.end(); row += row_plan.rows) {
             const auto rows_of = [&](const Sparse& all) {
-              return all.of(job / dims.blocks(), job % dims.blocks()).row_block(row, row_plan.rows);
+              return all.of(jobs[job].head, jobs[job].block).row_block(row, row_plan.rows);
             };
             gradient->run(rows_of(dz), rows_of(p), rows_of(dp));
           }
@@ -113,7 +114,8 @@ TIKSIM_KERNEL(dds_grad, tik) {
       }
       if (sum && job > own.begin) {
         turns.consume([&] {
-          sum->multiply(dq, dz, k, (job - 1) / dims.blocks(), (job - 1) % dims.blocks());
+          const auto [head, block, row] = jobs[job - 1];
+          sum->multiply(dq, dz, k, head, block, row);
         });
       }
     }

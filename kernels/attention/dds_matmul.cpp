@@ -93,13 +93,9 @@ TIKSIM_KERNEL(dds_matmul, tik) {
   const Masks masks(tik, dims);
   const Sparse p = Sparse::output(tik, dims, {"p_local", "p_global"});
 
-  const Index jobs = dims.all_blocks() * kBlock / rows;
-  const Index blocks = std::min(jobs, chip.cube_cores);
+  const QueryJobs jobs(dims, rows);
+  const Index blocks = std::min(jobs.size(), chip.cube_cores);
   const Channel channel(tik, "scores", DType::f32, rows * dims.keys(), blocks, 0);
-  const auto place_of = [&](Index job) {
-    const Index query = job * rows;
-    return std::tuple(query / dims.seq, query % dims.seq / kBlock, query % kBlock);
-  };
 
   tik.launch(both_units(chip), blocks, [&](Core& core) {
     CubeToVector scores(core, channel, row_plan.copies);
@@ -109,10 +105,10 @@ TIKSIM_KERNEL(dds_matmul, tik) {
     if (core.has_vector()) softmax.emplace(core, row_plan);
 
     // The cube works one job ahead of the vector unit.
-    const Extent own = block_share(core, jobs);
+    const Extent own = block_share(core, jobs.size());
     for (Index job = own.begin; job <= own.end(); ++job) {
       if (softmax && job > own.begin) {
-        const auto [head, block, row] = place_of(job - 1);
+        const auto [head, block, row] = jobs[job - 1];
         const Extent part = vector_share(core, rows, 16);
         softmax->run(p.of(head, block).row_block(row + part.begin, part.size),
                      scores.receive(rows, dims.keys(), part, {0, dims.keys()}),
@@ -120,7 +116,7 @@ TIKSIM_KERNEL(dds_matmul, tik) {
       }
       if (product && job < own.end()) {
         scores.send(rows, dims.keys(), [&](const Matrix& slot) {
-          const auto [head, block, row] = place_of(job);
+          const auto [head, block, row] = jobs[job];
           product->multiply(split_keys(slot), q, k, head, block, row);
         });
       }

@@ -20,11 +20,14 @@ TIKSIM_KERNEL(dsd_grad, tik) {
   const Tokens dv = Tokens::output(tik, dims, "dv", like_v);
 
   launch_sum_over_queries(tik, dv, weights, dy);
-  tik.launch(Unit::cube, std::min(tik.chip().cube_cores, dims.all_blocks()), [&](Core& core) {
+  const QueryJobs jobs(dims, kBlock);
+  tik.launch(Unit::cube, std::min(tik.chip().cube_cores, jobs.size()), [&](Core& core) {
     SampledProduct product(core, dims, plan);
-    for_each_own_block(core, dims, [&](Index head, Index block) {
-      product.multiply(dweights.of(head, block), dy, v, head, block, 0);
-    });
+    const Extent own = block_share(core, jobs.size());
+    for (Index job = own.begin; job < own.end(); ++job) {
+      const auto [head, block, row] = jobs[job];
+      product.multiply(dweights.of(head, block), dy, v, head, block, row);
+    }
   });
   expect_dsd_grad(tik, dweights, dv, weights, v, dy);
 }

@@ -79,6 +79,7 @@ CubePlan WeightedSum::plan(const Chip& chip, const Dims& dims, const Tiling& til
 
 WeightedSum::WeightedSum(Core& core, const Dims& dims, const CubePlan& plan, Source at)
     : core_(core),
+      rows_(plan.tiling.m),
       gemm_(core, DType::f16, plan.tiling, at),
       local_weights_(core, "local_weights", DType::f16, kBlock, kBlock, plan.tiling.l1_buffers, at),
       local_values_(core, "local_values", DType::f16, kBlock, dims.dim, plan.tiling.l1_buffers, at),
@@ -86,14 +87,15 @@ WeightedSum::WeightedSum(Core& core, const Dims& dims, const CubePlan& plan, Sou
                      at) {}
 
 void WeightedSum::multiply(const Tokens& out, const Sparse& weights, const Tokens& values,
-                           Index head, Index block, Source at) {
+                           Index head, Index block, Index first_row, Source at) {
   const Scope frame = core_.frame(at);
-  const SparseRows rows = weights.of(head, block);
+  const SparseRows rows = weights.of(head, block).row_block(first_row, rows_);
   const Matrix global = global_values_.hold(values.global(head), Side::b);
   // The local term comes last but is loaded first, so its loads need no flag of their own.
   const Term local{local_weights_.hold(rows.local, Side::a),
                    local_values_.hold(values.local(head, block), Side::b)};
-  gemm_.multiply(out.local(head, block), {{rows.global, global}, local});
+  gemm_.multiply(out.local(head, block).row_block(first_row, rows_),
+                 {{rows.global, global}, local});
 }
 
 // The result is computed transposed, which is how it is stored. A block's global strip gathers from
@@ -138,13 +140,6 @@ void launch_sum_over_queries(Tik& tik, const Tokens& out, const Sparse& weights,
       sum_run(gemm, job / runs, share(dims.blocks(), job % runs, runs));
   };
   tik.launch(Unit::cube, std::min(cores, dims.all_heads() * runs), body, at);
-}
-
-void for_each_own_block(const Core& core, const Dims& dims,
-                        const std::function<void(Index, Index)>& visit) {
-  const Extent own = block_share(core, dims.all_blocks());
-  for (Index job = own.begin; job < own.end(); ++job)
-    visit(job / dims.blocks(), job % dims.blocks());
 }
 
 }  // namespace tiksim::attention

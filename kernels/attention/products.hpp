@@ -47,11 +47,13 @@ class WeightedSum {
 
   WeightedSum(Core& core, const Dims& dims, const CubePlan& plan, Source at = Source::current());
 
+  /// For the block's queries from `first_row` on, as many as a tile has.
   void multiply(const Tokens& out, const Sparse& weights, const Tokens& values, Index head,
-                Index block, Source at = Source::current());
+                Index block, Index first_row, Source at = Source::current());
 
  private:
   Core& core_;
+  Index rows_;
   BlockGemm gemm_;
   Resident local_weights_;
   Resident local_values_;
@@ -63,8 +65,27 @@ class WeightedSum {
 void launch_sum_over_queries(Tik& tik, const Tokens& out, const Sparse& weights,
                              const Tokens& queries, Source at = Source::current());
 
-/// Calls `visit(head, block)` for this core's run of query blocks.
-void for_each_own_block(const Core& core, const Dims& dims,
-                        const std::function<void(Index, Index)>& visit);
+/// The jobs of a launch: the queries of every head and block, `rows` at a time.
+class QueryJobs {
+ public:
+  struct Job {
+    Index head;
+    Index block;
+    Index first_row;
+  };
+
+  QueryJobs(const Dims& dims, Index rows)
+      : rows_(rows), grid_{dims.all_heads(), dims.blocks(), ceil_div(kBlock, rows)} {}
+
+  Index size() const { return element_count(grid_); }
+  Job operator[](Index job) const {
+    const Shape place = unravel(job, grid_);
+    return {place[0], place[1], place[2] * rows_};
+  }
+
+ private:
+  Index rows_;
+  Shape grid_;
+};
 
 }  // namespace tiksim::attention

@@ -9,37 +9,47 @@ using namespace tiles;
 
 constexpr Range kExtent{1, Index{1} << 20};
 
-void tune_over_powers(Tik& tik, std::string_view name, Index low, Index high, Index extent) {
-  std::vector<ParamValue> sizes{low};
-  for (Index size = 2 * low; size <= high && size < 2 * extent; size *= 2) sizes.emplace_back(size);
-  tik.tunable(name, sizes);
+/// The sizes up to the first that covers `extent`.
+void tune_up_to(Tik& tik, std::string_view name, Index extent, const std::vector<Index>& sizes) {
+  std::vector<ParamValue> useful;
+  for (const Index size : sizes) {
+    useful.emplace_back(size);
+    if (size >= extent) break;
+  }
+  tik.tunable(name, useful);
 }
 
-/// Each default adapts to the sizes declared before it.
+/// A size that is not given takes its value from `fallback`.
+Tiling declare_sizes(Tik& tik, const Tiling& fallback, Index n_unit, Index k_unit) {
+  Tiling tiling;
+  tiling.m = tik.param("tile_m", fallback.m, "rows of one mmad", {16, 2048, 16});
+  tiling.n = tik.param("tile_n", fallback.n, "columns of one mmad", {n_unit, 2048, n_unit});
+  tiling.k = tik.param("tile_k", fallback.k, "depth of one mmad", {k_unit, 2048, k_unit});
+  tiling.l1_buffers =
+      tik.param("l1_buffers", fallback.l1_buffers, "copies of a's and b's chunks in L1", {1, 8});
+  const Index step = std::max(tiling.k, k_unit);
+  const Range chunks{step, 16384, step};
+  tiling.l1_ka = tik.param("l1_ka", fallback.l1_ka,
+                           "k of one load of a from GM, a multiple of tile_k", chunks);
+  tiling.l1_kb = tik.param("l1_kb", fallback.l1_kb,
+                           "k of one load of b from GM, a multiple of tile_k", chunks);
+  return tiling;
+}
+
+/// The sizes are declared twice: to learn which are given, then with defaults that suit those.
 Tiling declare_tiling(Tik& tik, const GemmShape& shape, Index cores, Index n_unit) {
   const Index k_unit = tile_unit(shape.dtype);
-  Tiling tiling;
-  const auto declare = [&](Index Tiling::* size, std::string_view name, std::string_view help,
-                           Range range) {
-    const Index fallback = complete_tiling(tik.chip(), shape, cores, tiling).*size;
-    tiling.*size = tik.param(name, fallback, help, range);
-  };
-  declare(&Tiling::m, "tile_m", "rows of one mmad", {16, 2048, 16});
-  declare(&Tiling::n, "tile_n", "columns of one mmad", {n_unit, 2048, n_unit});
-  declare(&Tiling::k, "tile_k", "depth of one mmad", {k_unit, 2048, k_unit});
-  declare(&Tiling::l1_buffers, "l1_buffers", "copies of a's and b's chunks in L1", {1, 8});
-  declare(&Tiling::l1_ka, "l1_ka", "k of one load of a from GM, a multiple of tile_k",
-          {tiling.k, 16384, tiling.k});
-  declare(&Tiling::l1_kb, "l1_kb", "k of one load of b from GM, a multiple of tile_k",
-          {tiling.k, 16384, tiling.k});
+  const Tiling given = declare_sizes(tik, {}, n_unit, k_unit);
+  Tiling tiling =
+      declare_sizes(tik, complete_tiling(tik.chip(), shape, cores, given), n_unit, k_unit);
   tiling.unit_flag = tik.param("unit_flag", tik.chip().features.unit_flag,
                                "FIX drains L0C while the last mmad still runs");
 
-  tune_over_powers(tik, "tile_m", 16, 256, shape.m);
-  tune_over_powers(tik, "tile_n", 32, 512, shape.n);
-  tune_over_powers(tik, "tile_k", 32, 256, shape.k);
-  tune_over_powers(tik, "l1_ka", 64, 1024, shape.k);
-  tune_over_powers(tik, "l1_kb", 64, 1024, shape.k);
+  tune_up_to(tik, "tile_m", shape.m, {16, 32, 64, 96, 128, 160, 256});
+  tune_up_to(tik, "tile_n", shape.n, {32, 64, 128, 192, 256, 512});
+  tune_up_to(tik, "tile_k", shape.k, {32, 64, 128, 256});
+  for (const char* name : {"l1_ka", "l1_kb"})
+    tune_up_to(tik, name, shape.k, {64, 128, 256, 512, 1024});
   tik.tunable("l1_buffers", {Index{1}, Index{2}, Index{3}});
   if (tik.chip().features.unit_flag) tik.tunable("unit_flag", {false, true});
   return tiling;

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <limits>
+#include <cmath>
 
 #include "tiksim/tiles/cube.hpp"
 
@@ -13,44 +13,20 @@ namespace {
 
 constexpr Index kAccumulatorBytes = 4;
 constexpr Index kMaxMmadSize = 4080;
+/// To outweigh its latency, a load from GM covers four mmads or 64 KiB, but at most 2,048 of k.
+constexpr Index kChunkSteps = 4;
+constexpr Index kChunkBytes = 64 * 1024;
+constexpr Index kMaxChunk = 2048;
 
-/// Cycles for each 16 of k, roughly: the busiest core's tiles, each bound by the cube or by loads
-/// from GM at a fractal every four cycles.
-Index relative_cost(const GemmShape& shape, Index cores, Index m, Index n) {
-  const Index tiles = element_count({shape.batch, ceil_div(shape.m, m), ceil_div(shape.n, n)});
-  const Index loads = 4 * (m + n) / 16;
-  const Index each = 8 * std::max(m * n / kTileElements, loads) + loads;
-  return element_count({ceil_div(std::min<Index>(tiles, Index{1} << 40), cores), each});
-}
-
-void choose_output_tile(const Chip& chip, const GemmShape& shape, Index cores, Tiling& tiling) {
-  const Index unit = tile_unit(shape.dtype);
-  const auto choices = [&](Index given, Index extent) {
-    if (given != 0) return std::vector{given};
-    std::vector<Index> sizes;
-    for (Index size = unit; size <= 256; size *= 2)
-      sizes.push_back(std::min(size, round_up(extent, unit)));
-    return sizes;
-  };
-  const std::vector<Index> ms = choices(tiling.m, shape.m);
-  const std::vector<Index> ns = choices(tiling.n, shape.n);
-  const auto fits_l0 = [&](Buffer buffer, Index given, Index size) {
-    return given != 0 || size * tiling.k * size_of(shape.dtype) <= chip.usable(buffer);
-  };
-  Index best_m = ms.front();
-  Index best_n = ns.front();
-  Index least = std::numeric_limits<Index>::max();
-  for (const Index m : ms) {
-    for (const Index n : ns) {
-      const Index cost = relative_cost(shape, cores, m, n);
-      if (cost < least && m * n * kAccumulatorBytes <= chip.usable(Buffer::L0C) &&
-          fits_l0(Buffer::L0A, tiling.m, m) && fits_l0(Buffer::L0B, tiling.n, n)) {
-        std::tie(least, best_m, best_n) = std::tuple(cost, m, n);
-      }
-    }
-  }
-  tiling.m = best_m;
-  tiling.n = best_n;
+/// Cycles for each 16 of k, roughly. The busiest core's tiles are each bound by the cube or by
+/// their loads, and all cores share GM. The weights were fitted to sweeps of tile_m and tile_n.
+double relative_cost(const GemmShape& shape, Index cores, Index m, Index n) {
+  const auto tiles =
+      static_cast<double>(element_count({shape.batch, ceil_div(shape.m, m), ceil_div(shape.n, n)}));
+  const double per_core = tiles / static_cast<double>(cores);
+  const Index fractals = (m + n) / 16;
+  const Index each = std::max(m * n / kTileElements, 3 * fractals) + 32;
+  return std::ceil(per_core) * static_cast<double>(each) + per_core * static_cast<double>(fractals);
 }
 
 /// The deepest that leaves L0A and L0B double-buffered, and divides the chunks that were given.
@@ -67,6 +43,31 @@ Index choose_depth(const Chip& chip, const GemmShape& shape, const Tiling& tilin
   return k;
 }
 
+/// Fills the rest of a tiling whose m and n are set.
+Tiling with_depths(const Chip& chip, const GemmShape& shape, Tiling given) {
+  if (given.k == 0) given.k = choose_depth(chip, shape, given);
+  if (given.l1_buffers == 0) given.l1_buffers = 2;
+  const Index most = std::min(ceil_div(shape.k, given.k), std::max<Index>(1, kMaxChunk / given.k));
+  const auto chunk = [&](Index extent, Index steps) {
+    const Index step_bytes = extent * given.k * size_of(shape.dtype);
+    if (steps == kChunkSteps) steps = std::max(steps, kChunkBytes / step_bytes);
+    return std::min(steps, most) * given.k;
+  };
+  for (Index steps = kChunkSteps;; --steps) {
+    Tiling tiling = given;
+    if (tiling.l1_ka == 0) tiling.l1_ka = chunk(given.m, steps);
+    if (tiling.l1_kb == 0) tiling.l1_kb = chunk(given.n, steps);
+    if (steps == 1 || tiling.l1_bytes(shape.dtype) <= chip.usable(Buffer::L1)) return tiling;
+  }
+}
+
+bool fits_chip(const Chip& chip, DType type, const Tiling& tiling) {
+  return tiling.m * tiling.n * kAccumulatorBytes <= chip.usable(Buffer::L0C) &&
+         operand_space(type, tiling.m, tiling.k) * size_of(type) <= chip.usable(Buffer::L0A) &&
+         operand_space(type, tiling.k, tiling.n) * size_of(type) <= chip.usable(Buffer::L0B) &&
+         tiling.l1_bytes(type) <= chip.usable(Buffer::L1);
+}
+
 }  // namespace
 
 Index Tiling::l1_bytes(DType type) const {
@@ -75,15 +76,29 @@ Index Tiling::l1_bytes(DType type) const {
 }
 
 Tiling complete_tiling(const Chip& chip, const GemmShape& shape, Index cores, Tiling given) {
-  choose_output_tile(chip, shape, cores, given);
-  if (given.k == 0) given.k = choose_depth(chip, shape, given);
-  if (given.l1_buffers == 0) given.l1_buffers = 2;
-  for (Index steps = std::min<Index>(4, ceil_div(shape.k, given.k));; --steps) {
-    Tiling tiling = given;
-    if (tiling.l1_ka == 0) tiling.l1_ka = steps * tiling.k;
-    if (tiling.l1_kb == 0) tiling.l1_kb = steps * tiling.k;
-    if (steps == 1 || tiling.l1_bytes(shape.dtype) <= chip.usable(Buffer::L1)) return tiling;
+  const auto choices = [&](Index size_given, Index extent, std::vector<Index> sizes) {
+    if (size_given != 0) return std::vector{size_given};
+    for (Index& size : sizes) size = round_up(std::min(size, extent), tile_unit(shape.dtype));
+    return sizes;
+  };
+  const std::vector<Index> ms = choices(given.m, shape.m, {16, 32, 64, 96, 128, 160, 192, 256});
+  const std::vector<Index> ns = choices(given.n, shape.n, {16, 32, 64, 128, 192, 256});
+  const auto with_tile = [&](Index m, Index n) {
+    given.m = m;
+    given.n = n;
+    return with_depths(chip, shape, given);
+  };
+  // If none fits, the smallest is the one to refuse.
+  Tiling best = with_tile(ms.front(), ns.front());
+  for (const Index m : ms) {
+    for (const Index n : ns) {
+      if (relative_cost(shape, cores, m, n) >= relative_cost(shape, cores, best.m, best.n))
+        continue;
+      if (const Tiling tiling = with_tile(m, n); fits_chip(chip, shape.dtype, tiling))
+        best = tiling;
+    }
   }
+  return best;
 }
 
 void require_tiling(const Tik& tik, DType type, const Tiling& tiling) {

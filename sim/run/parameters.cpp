@@ -79,8 +79,13 @@ ParamValue Parameters::declare(Parameter parameter, const Parse& parse) {
     }
     parameter.value = *value;
   }
-  if (std::ranges::count(declared_, parameter.name, &Parameter::name) == 0) {
+  // Declared again, it keeps its place. That lets a default depend on parameters further down.
+  const auto earlier = std::ranges::find(declared_, parameter.name, &Parameter::name);
+  if (earlier == declared_.end()) {
     declared_.push_back(parameter);
+  } else {
+    parameter.candidates = std::move(earlier->candidates);
+    *earlier = parameter;
   }
   return parameter.value;
 }

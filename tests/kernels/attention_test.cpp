@@ -58,6 +58,13 @@ TEST(DsdMatmul, VerifiesWithOtherTilings) {
   }
 }
 
+TEST(DsdMatmul, SpreadsASingleHeadOverEveryCore) {
+  for (const char* chip : kChips) {
+    const Report report = run_verified("dsd_matmul", chip, {{"heads", 1}}).report;
+    EXPECT_EQ(std::ssize(report.timing->cores), load_chip(chip).cube_cores);
+  }
+}
+
 TEST(Attention, StepsVerifyOnRandomShapes) {
   Random random(4);
   for (int trial = 0; trial < 4; ++trial) {

@@ -82,6 +82,29 @@ TEST(Matmul, GainsFromASecondL1BufferAndFromTheUnitFlag) {
   EXPECT_LT(time_with(2, true), time_with(2, false));
 }
 
+TEST(Matmul, DefaultsMakeRoomForAnyOneSizeThatIsGiven) {
+  for (const char* name : {"tile_m", "tile_n", "tile_k", "l1_ka", "l1_kb"}) {
+    for (const Index size : {48, 256, 1024})
+      EXPECT_EQ(refusal("matmul", "910b3", {{name, size}}), "") << name << "=" << size;
+  }
+}
+
+TEST(Matmul, DefaultTilesComeCloseToTheBestOfTheUsualOnes) {
+  for (const char* chip : {"910a", "910b3"}) {
+    for (const auto& [m, n] : {std::pair<Index, Index>(768, 768), {2048, 2048}, {64, 11008}}) {
+      const Params shape{{"m", m}, {"n", n}, {"k", 512}};
+      const double by_default = time_us("matmul", chip, shape);
+      for (const auto& [tile_m, tile_n] :
+           {std::pair<Index, Index>(128, 128), {128, 256}, {96, 192}}) {
+        Params tiled = shape;
+        tiled.insert({{"tile_m", tile_m}, {"tile_n", tile_n}});
+        EXPECT_LT(by_default, 1.15 * time_us("matmul", chip, tiled))
+            << command_for("matmul", chip, tiled);
+      }
+    }
+  }
+}
+
 /// The tiles of each block, as 10 * row + column, on a grid of 3 x 3.
 std::vector<std::vector<Index>> tile_order(Index cores, const Params& params) {
   std::vector<std::vector<Index>> order;
