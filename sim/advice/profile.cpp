@@ -107,7 +107,9 @@ void Profile::see_transfer(const timing::StepTiming& step, const timing::Transfe
   timing::add_to(memory, step.memory);
   if (step.memory.hbm_read_bytes == 0 || transfer.kind != L2Cache::Kind::read) return;
   const Index tensor = std::ranges::upper_bound(gm_starts_, span.start) - gm_starts_.begin() - 1;
-  fetched[tensor][step.site] += step.memory.hbm_read_bytes;
+  const Index missed = step.memory.read_bytes - step.memory.l2_hit_bytes;
+  fetched[tensor][step.site] += missed;
+  line.unasked_bytes += std::max<Index>(0, step.memory.hbm_read_bytes - missed);
 }
 
 }  // namespace tiksim::advice

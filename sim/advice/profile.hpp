@@ -25,7 +25,8 @@ struct LineProfile {
   Index bytes = 0;
   Index requests = 0;
   Index hbm_bytes = 0;
-  double unhindered = 0;  ///< Cycles that the bytes alone would take, from L2.
+  Index unasked_bytes = 0;  ///< What HBM read beyond the bytes that missed.
+  double unhindered = 0;    ///< Cycles that the bytes alone would take, from L2.
   Span example = {};
 };
 
@@ -56,7 +57,7 @@ class Profile {
   std::map<CoreId, CoreProfile> cores;
   /// The cycles for which each pipe stood idle in the wake of a holdup.
   std::map<Holdup, EnumArray<CoreKind, PerPipe<Cycle>, 3>> holdups;
-  /// By GM tensor: bytes read from HBM, by line.
+  /// By GM tensor: bytes that missed L2, by line.
   std::vector<std::map<SiteId, Index>> fetched;
   Index gm_bytes = 0;
   MemoryTraffic memory;

@@ -249,6 +249,7 @@ class Rules {
   void short_bursts() {
     const TransferFigures& transfer = figures_.transfer;
     Waste waste;
+    double overfetch = 0;  // Cycles of HBM that better bursts would free.
     for (SiteId site = 0; site < profile_.lines.size(); ++site) {
       const LineProfile& line = profile_.lines[site];
       const double filled = static_cast<double>(line.bytes) /
@@ -260,13 +261,19 @@ class Rules {
       const double now = std::max(each * static_cast<double>(line.requests),
                                   static_cast<double>(line.transfers * transfer.min_cycles));
       const double at_best = line.unhindered * std::max(1.0, missed / transfer.miss_share);
-      waste.add(site, per_core(std::min(line.busy, static_cast<Cycle>(now - at_best)), line.kind));
+      const double in_hbm = static_cast<double>(line.unasked_bytes) / figures_.shared.hbm_read_rate;
+      overfetch += in_hbm;
+      waste.add(site,
+                std::max(in_hbm, per_core(std::min(line.busy, static_cast<Cycle>(now - at_best)),
+                                          line.kind)));
     }
     if (waste.lines.empty()) return;
     const LineProfile& line = profile_.lines[waste.worst()];
     const Span& span = line.example;
     const bool is_short = span.bytes < L2Cache::kLineBytes;
-    give(Topic::short_bursts, std::min(waste.total(), room_without(line.pipe)),
+    const double room =
+        std::min(room_without(line.pipe) + overfetch, room_without(line.pipe, true));
+    give(Topic::short_bursts, std::min(waste.total(), room),
          is_short ? fmt::format("bursts of {} B are too short", span.bytes)
                   : "bursts straddle the lines of L2",
          fmt::format(

@@ -49,7 +49,7 @@ Settings inherit(Settings settings, const fs::path& folder, int depth) {
   Settings inherited =
       resolve(is_chip_file(*parent) ? (folder / *parent).string() : *parent, depth + 1);
   inherited.erase("calibrated");
-  inherited.erase("description");
+  inherited["description"] = text_setting("derived from " + *parent);
   settings.merge(inherited);
   return settings;
 }

@@ -116,6 +116,15 @@ TEST(Advice, ATileOrderThatThrashesL2) {
   EXPECT_THAT(advice.title, HasSubstr("b is fetched from HBM"));
 }
 
+TEST(Advice, AnOddPitchIsNoRefetch) {
+  const auto load = [](Index cols) {
+    return timed(find_kernel("stream"), {.params = {{"to", "l1"}, {"cols", cols}}});
+  };
+  const Report odd = load(2047);
+  expect_mended(Topic::short_bursts, odd, load(2048));
+  EXPECT_EQ(std::ranges::count(odd.advice, Topic::refetch, &Advice::topic), 0);
+}
+
 /// Takes exp of every row, where block i has `rows(i)` of them.
 Report rows_of_exp(Index blocks, const std::function<Index(Index)>& rows, Index copies = 2) {
   return timed([&](Tik& tik) {
