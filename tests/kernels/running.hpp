@@ -60,6 +60,14 @@ inline std::string refusal(const std::string& kernel, const std::string& chip,
   return {};
 }
 
+/// One of the kernel's own figures, as it is printed.
+inline std::string figure(const Report& report, const std::string& name) {
+  for (const auto& [key, value] : report.figures) {
+    if (key == name) return to_string(value);
+  }
+  return {};
+}
+
 inline Array array_of(DType type, const Shape& shape, const std::vector<double>& values) {
   return Array::from_doubles(type, shape, values);
 }

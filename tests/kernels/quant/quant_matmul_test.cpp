@@ -21,13 +21,6 @@ Params config(const std::string& format, const Params& keys = {}, Params others 
   return others;
 }
 
-std::string figure(const Report& report, const std::string& name) {
-  for (const auto& [key, value] : report.figures) {
-    if (key == name) return to_string(value);
-  }
-  return {};
-}
-
 std::string datapath(const Params& params, const Inputs& inputs = {}) {
   return figure(run_verified(kKernel, "910b3", params, inputs).report, "datapath");
 }
