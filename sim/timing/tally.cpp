@@ -38,6 +38,21 @@ PipeTime mean_time(Pipe pipe, const std::map<CoreId, CoreTally>& cores, Cycle cy
   return time;
 }
 
+/// Cube and vector cores both have an MTE2, and a mean over both would hide that one kind's is
+/// full.
+Pipe busiest_pipe(const std::map<CoreId, CoreTally>& cores) {
+  std::map<CoreKind, double> counts;
+  for (const auto& [core, tally] : cores) ++counts[core.kind];
+  return std::ranges::max(kPipes, {}, [&](Pipe pipe) {
+    std::map<CoreKind, Cycle> busy;
+    for (const auto& [core, tally] : cores) busy[core.kind] += tally.pipes[pipe].busy;
+    double most = 0;
+    for (const auto& [kind, count] : counts)
+      most = std::max(most, static_cast<double>(busy[kind]) / count);
+    return most;
+  });
+}
+
 }  // namespace
 
 void add_to(MemoryTraffic& sum, const MemoryTraffic& more) {
@@ -52,8 +67,7 @@ TimingReport summarise(const std::map<CoreId, CoreTally>& cores, Cycle cycles, d
   report.cycles = cycles;
   report.time_us = static_cast<double>(cycles) / clock_mhz;
   for (const Pipe pipe : kPipes) report.pipes[pipe] = mean_time(pipe, cores, cycles, clock_mhz);
-  report.limiting_pipe =
-      std::ranges::max(kPipes, {}, [&](Pipe pipe) { return report.pipes[pipe].busy_us; });
+  report.limiting_pipe = busiest_pipe(cores);
   for (const auto& [core, tally] : cores) {
     report.cores.push_back({core, tally.finish});
     report.bank_conflict_cycles += tally.bank_conflicts;

@@ -5,6 +5,7 @@
 
 #include "isa/describe.hpp"
 #include "timing/simulate.hpp"
+#include "timing/tally.hpp"
 
 namespace tiksim::timing {
 namespace {
@@ -370,6 +371,20 @@ TEST_F(Model, InRandomProgramsTheAccountsBalanceAndLinksLeadBackToTheStart) {
     moment = earlier;
   }
   EXPECT_EQ(moment.cycle, 100 + 1);
+}
+
+TEST(Summary, FindsTheLimitOnEitherKindOfCore) {
+  CoreTally cube;
+  cube.pipes[Pipe::MTE2].busy = 90;
+  CoreTally vector;
+  vector.pipes[Pipe::MTE2].busy = 15;
+  vector.pipes[Pipe::V].busy = 60;
+  const TimingReport report = summarise({{{CoreKind::cube, 0}, cube},
+                                         {{CoreKind::vector, 0}, vector},
+                                         {{CoreKind::vector, 1}, vector}},
+                                        100, 1);
+  EXPECT_EQ(report.pipes[Pipe::MTE2].busy_us, 40);
+  EXPECT_EQ(report.limiting_pipe, Pipe::MTE2);
 }
 
 }  // namespace
