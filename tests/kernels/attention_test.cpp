@@ -131,6 +131,11 @@ TEST(SparseAttention, VerifiesOnRandomShapes) {
   }
 }
 
+TEST(SparseAttention, StreamsGlobalKeysThatDoNotFitInL1) {
+  run_verified("sparse_attention", "910b3", shape_of(1, 1, 1500, 256));
+  run_verified("sparse_attention", "910a", shape_of(1, 1, 3300, 256));
+}
+
 TEST(SparseAttention, SkipsMaskedBlocksAndGivesZerosWithoutKeys) {
   const Array mask = array_of(DType::u8, {1, 3, 3}, {1, 0, 1, 0, 0, 0, 0, 1, 0});
   for (const char* chip : kChips) {
