@@ -3,18 +3,13 @@
 #include <fmt/core.h>
 #include <utility>
 
-#include <boost/context/fiber.hpp>
-#include <boost/context/protected_fixedsize_stack.hpp>
-
 #include "exec/core_run.hpp"
+#include "exec/fiber.hpp"
 #include "tiksim/error.hpp"
 
 namespace tiksim::exec {
 namespace {
 
-using Fiber = boost::context::fiber;
-
-constexpr std::size_t kStackBytes = 2 << 20;
 constexpr Index kLookEvery = 16384;
 constexpr std::size_t kMaxStuckLines = 6;
 
@@ -33,8 +28,7 @@ struct Group::Member {
   CoreRun core;
   std::optional<Index> awaited;
   bool done = false;
-  Fiber scheduler;
-  Fiber fiber;  // Last, so that its stack unwinds while the core is still there.
+  std::optional<Fiber> fiber;  // Last, so that its stack unwinds while the core is still there.
 };
 
 Group::Group(Machine& machine, const LaunchPlan& plan, Index block, Conductor& conductor)
@@ -93,7 +87,7 @@ void Group::run_body(CoreRun& core) {
   };
   try {
     plan_.body(core);
-  } catch (const boost::context::detail::forced_unwind&) {
+  } catch (const Fiber::Cancelled&) {
     throw;
   } catch (const check::Stop&) {
     throw;
@@ -117,23 +111,12 @@ void Group::let_others_run() {
     Member& member = *members_[index];
     if (member.done || (member.awaited && !flags_.is_set(index, *member.awaited))) continue;
     if (!member.fiber) {
-      member.fiber =
-          Fiber(std::allocator_arg, boost::context::protected_fixedsize_stack(kStackBytes),
-                [this, &member](Fiber&& scheduler) {
-                  member.scheduler = std::move(scheduler);
-                  try {
-                    run_body(member.core);
-                  } catch (const boost::context::detail::forced_unwind&) {
-                    throw;
-                  } catch (...) {
-                    failure_ = std::current_exception();
-                  }
-                  member.done = true;
-                  return std::move(member.scheduler);
-                });
+      member.fiber.emplace([this, &member] {
+        run_body(member.core);
+        member.done = true;
+      });
     }
-    member.fiber = std::move(member.fiber).resume();
-    if (failure_) std::rethrow_exception(failure_);
+    member.fiber->resume();
     moved = true;
   }
   if (!moved) report_deadlock();
@@ -147,7 +130,7 @@ timing::SignalId Group::await(CoreRun& core, Index id) {
     if (index == 0) {
       let_others_run();
     } else {
-      member.scheduler = std::move(member.scheduler).resume();
+      member.fiber->yield();
     }
   }
   member.awaited.reset();

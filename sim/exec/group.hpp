@@ -81,7 +81,6 @@ class Group {
   bool has_turn_ = false;
   check::CrossFlags flags_;
   check::GmHazards gm_hazards_;
-  std::exception_ptr failure_;
   std::vector<std::unique_ptr<Member>> members_;
 };
 

@@ -333,7 +333,9 @@ class RandomBlock {
 }  // namespace
 
 Report run_program(std::string_view bytes) {
-  static const std::array chips{load_chip("910b3"), load_chip("910a"), load_chip("310")};
+  static const ChipOverrides small_l2{{"l2.capacity_mib", "1"}};  // Quick to set up.
+  static const std::array chips{load_chip("910b3", small_l2), load_chip("910a", small_l2),
+                                load_chip("310", small_l2)};
   Choices pick(bytes);
   RunOptions options{.chip = chips[pick.below(chips.size())]};
   const Unit unit = pick.up_to(options.chip.split ? Unit::mixed : Unit::cube);
