@@ -277,7 +277,12 @@ class ExactLaunch {
 void launch_exact(Tik& tik, const Job& job) {
   const DType type = plane_type(job.block.expand().input);
   require_row_major_products(tik, type);
-  require_tiling(tik, type, tiling_for(type));
+  const Tiling tiling = tiling_for(type);
+  const Index depth_bytes = tiling.k * size_of(type);
+  const std::string_view mend = "Use sum=tree";
+  require_room(tik, Buffer::L0A, tiling.m * depth_bytes, "a tile of pixels", mend);
+  require_room(tik, Buffer::L0B, tiling.n * depth_bytes, "a tile of a filter", mend);
+  require_room(tik, Buffer::L0C, tiling.m * tiling.n * 4, "a tile of sums", mend);
   ExactLaunch(tik, job).run(tik);
 }
 
