@@ -33,13 +33,8 @@ std::function<void(const SweepTable&)> publisher(const Arguments& arguments) {
 }
 
 Exit status_of(const SweepTable& table) {
-  const auto count = [&](SweepRow::Status status) {
-    return std::ranges::count(table.rows, status, &SweepRow::status);
-  };
-  if (count(SweepRow::Status::refused) == table.points) {
-    throw RequestError("every point was refused; the first because " + table.rows.front().reason);
-  }
-  if (count(SweepRow::Status::fault) > 0) return Exit::own_fault;
+  if (std::ranges::count(table.rows, SweepRow::Status::fault, &SweepRow::status) > 0)
+    return Exit::own_fault;
   return table.smallest_failure() != nullptr ? Exit::kernel_wrong : Exit::ok;
 }
 

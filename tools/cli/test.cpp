@@ -24,6 +24,7 @@ Exit test(const Arguments& arguments) {
   if (const auto file = arguments.text("junit")) write_file(*file, {to_junit(results)});
 
   const auto worst = std::ranges::max(results, {}, &TestResult::status).status;
+  if (worst == TestResult::Status::fault) return Exit::own_fault;
   if (worst == TestResult::Status::invalid) return Exit::request_wrong;
   return worst == TestResult::Status::failed ? Exit::kernel_wrong : Exit::ok;
 }

@@ -135,7 +135,9 @@ void check_expectations(const Expectations& expected, const Report& report, Test
 void judge(TestRun& run, bool update, Baselines& baselines) {
   TestResult& result = run.result;
   if (!run.outcome->report) {
-    result = {result.scenario, result.chip, Status::invalid, "cannot run", run.outcome->refusal};
+    result.status = run.outcome->own_fault ? Status::fault : Status::invalid;
+    result.headline = "cannot run";
+    result.details = run.outcome->refusal;
     return;
   }
   const Report& report = *run.outcome->report;

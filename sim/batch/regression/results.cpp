@@ -22,7 +22,7 @@ std::string test_name(const TestResult& result, const std::string& scenario) {
 
 std::string to_text(const TestResult& result, Palette palette) {
   const std::array words{palette.good("ok     "), palette.warning("updated"),
-                         palette.bad("FAILED "), palette.bad("INVALID")};
+                         palette.bad("FAILED "), palette.bad("INVALID"), palette.bad("FAULT  ")};
   return fmt::format("{} {}: {}\n{}", words[static_cast<std::size_t>(result.status)],
                      test_name(result, result.scenario), result.headline,
                      result.details.empty() ? "" : indented(result.details, "        "));
@@ -33,7 +33,8 @@ std::string summary_of(const std::vector<TestResult>& results) {
   for (const auto& [status, word] : {std::pair{Status::passed, "passed"},
                                      {Status::updated, "updated"},
                                      {Status::failed, "failed"},
-                                     {Status::invalid, "invalid"}}) {
+                                     {Status::invalid, "invalid"},
+                                     {Status::fault, "with an internal error"}}) {
     if (const Index count = count_of(results, status))
       parts.push_back(fmt::format("{} {}", count, word));
   }
@@ -63,7 +64,8 @@ std::string to_junit(const std::vector<TestResult>& results) {
 </testsuites>
 )",
                      results.size(), count_of(results, Status::failed),
-                     count_of(results, Status::invalid), seconds, cases);
+                     count_of(results, Status::invalid) + count_of(results, Status::fault), seconds,
+                     cases);
 }
 
 }  // namespace tiksim

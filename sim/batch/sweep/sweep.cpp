@@ -184,8 +184,12 @@ SweepTable run_sweep(const Sweep& sweep, const SweepSettings& settings) {
             if (settings.on_progress) settings.on_progress(std::ssize(table.rows), total);
           });
   table.sort();
-  if (settings.on_finish) settings.on_finish(table);
+  // That is a wrong request, such as a misspelt name, and must not replace earlier results.
+  const bool refused = std::ranges::count(table.rows, Status::refused, &SweepRow::status) == points;
+  if (settings.on_finish && !refused) settings.on_finish(table);
   journal.discard();
+  if (refused)
+    throw RequestError("every point was refused; the first because " + table.rows[0].reason);
   return table;
 }
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numbers>
 #include <random>
 #include <set>
+#include <span>
 
 namespace tiksim {
 namespace {
@@ -12,9 +14,10 @@ namespace {
 constexpr std::size_t kBatch = 3;            ///< Points measured side by side.
 constexpr std::size_t kScattered = 12;       ///< Points measured before the model is asked.
 constexpr std::size_t kAlwaysMeasured = 24;  ///< With fewer, the model may not rule a point out.
+constexpr std::size_t kScreened = 48;
 constexpr std::size_t kLeaders = 4;
 constexpr Index kPoolSize = 3000;
-constexpr std::size_t kMaxTried = 20000;
+constexpr std::size_t kMaxTried = 50000;
 constexpr double kOptimism = 3;  ///< Deviations by which a point may beat its prediction.
 
 class Search {
@@ -25,7 +28,7 @@ class Search {
 
   void run() {
     measure_first(1, {problem_.start});
-    while (remaining() > 0 && tried_.size() < kMaxTried) {
+    while (problem_.remaining() > 0 && tried_.size() < kMaxTried) {
       const bool scatter = points_.size() < kScattered;
       const std::vector<Point> ranked = scatter ? scattered() : promising();
       if (ranked.empty()) return;
@@ -34,16 +37,27 @@ class Search {
   }
 
  private:
-  Index remaining() const { return problem_.budget - std::ssize(points_); }
-
   Index below(Index bound) { return static_cast<Index>(random_() % bound); }
+
+  /// Asks about several points at once, since a question costs more than a point does.
+  void screen(std::span<const Point> points) {
+    std::vector<Point> unknown;
+    for (const Point& point : points) {
+      if (unknown.size() == kScreened) break;
+      if (!fits_.contains(point) && std::ranges::count(unknown, point) == 0)
+        unknown.push_back(point);
+    }
+    const std::vector<bool> fit = problem_.fit(unknown);
+    for (std::size_t i = 0; i < unknown.size(); ++i) fits_[unknown[i]] = fit[i];
+  }
 
   /// Measures the first `count` that fit.
   void measure_first(std::size_t count, const std::vector<Point>& ranked) {
     std::vector<Point> batch;
-    for (const Point& point : ranked) {
-      if (batch.size() == count || std::ssize(batch) == remaining()) break;
-      if (tried_.insert(point).second && problem_.fits(point)) batch.push_back(point);
+    for (std::size_t i = 0; i < ranked.size(); ++i) {
+      if (batch.size() == count || std::ssize(batch) == problem_.remaining()) break;
+      if (!fits_.contains(ranked[i])) screen(std::span(ranked).subspan(i));
+      if (tried_.insert(ranked[i]).second && fits_.at(ranked[i])) batch.push_back(ranked[i]);
     }
     const auto costs = problem_.measure(batch);
     for (std::size_t i = 0; i < batch.size(); ++i) {
@@ -119,6 +133,7 @@ class Search {
   Surrogate model_;
   Shape extents_;
   std::mt19937_64 random_;
+  std::map<Point, bool> fits_;
   std::set<Point> tried_;
   std::vector<Point> points_;
   std::vector<double> costs_;

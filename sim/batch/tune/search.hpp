@@ -11,9 +11,10 @@ namespace tiksim {
 struct SearchProblem {
   std::vector<Dimension> dimensions;
   Point start;  ///< Measured first.
-  Index budget = 0;
+  /// How many more points may be measured.
+  std::function<Index()> remaining;
   /// A quick test, which spares `measure` the points that cannot run.
-  std::function<bool(const Point&)> fits;
+  std::function<std::vector<bool>(const std::vector<Point>&)> fit;
   /// A positive cost for each point; empty where it turns out not to run after all.
   std::function<std::vector<std::optional<double>>(const std::vector<Point>&)> measure;
 };

@@ -13,7 +13,6 @@ namespace tiksim {
 namespace {
 
 constexpr std::size_t kMaxVerified = 5;
-constexpr std::size_t kMaxFaulty = 100;
 
 bool all_numbers(const Axis& axis) {
   return std::ranges::all_of(axis.values, [](const std::string& value) {
@@ -23,6 +22,12 @@ bool all_numbers(const Axis& axis) {
 
 bool overflows(const Report& report) {
   return std::ranges::count(report.findings, Kind::capacity, &Finding::kind) > 0;
+}
+
+Scenario without_values(Scenario scenario) {
+  scenario.timing_only = true;
+  scenario.expect.clear();
+  return scenario;
 }
 
 class Tuner {
@@ -46,8 +51,8 @@ class Tuner {
   Tuning run() {
     SearchProblem problem{{},
                           start_,
-                          settings_.budget,
-                          [this](const Point& point) { return fits(point); },
+                          [this] { return settings_.budget - tuning_.evaluated; },
+                          [this](const std::vector<Point>& points) { return fit(points); },
                           [this](const std::vector<Point>& points) { return measure(points); }};
     Shape extents;
     for (const Axis& axis : axes_) {
@@ -86,8 +91,8 @@ class Tuner {
     if (axes_.empty()) {
       throw RequestError(
           fmt::format("'{}' has nothing left to tune. Declare candidates with "
-                      "tik.tunable(\"NAME\", {{...}}) and "
-                      "leave the parameter unset, or give them as -p NAME=A,B,C",
+                      "tik.tunable(\"NAME\", {{...}}) and leave the parameter unset, or give them "
+                      "as -p NAME=A,B,C",
                       kernel.name));
     }
 
@@ -120,23 +125,23 @@ class Tuner {
     tuning_.best = report;
   }
 
-  bool fits(const Point& point) {
-    if (tuning_.faulty.size() >= kMaxFaulty) return false;
-    const auto refusal = workers_.refusal_of(scenario_at(point));
-    if (refusal) note_unfit(*refusal);
-    return !refusal;
+  std::vector<bool> fit(const std::vector<Point>& points) {
+    std::vector<std::map<std::string, ParamValue>> params;
+    params.reserve(points.size());
+    for (const Point& point : points) params.push_back(scenario_at(point).params);
+    std::vector<bool> fit;
+    for (const std::string& refusal : workers_.refusals_of(without_values(base_), params)) {
+      if (!refusal.empty()) note_unfit(refusal);
+      fit.push_back(refusal.empty());
+    }
+    return fit;
   }
 
   std::vector<std::optional<double>> measure(const std::vector<Point>& points) {
     std::vector<Outcome> outcomes(points.size());
-    const auto timing_only = [&](Index i) {
-      Scenario scenario = scenario_at(points[i]);
-      scenario.timing_only = true;
-      scenario.expect.clear();
-      return scenario;
-    };
-    workers_.run(std::ssize(points), timing_only,
-                 [&](Index i, Outcome outcome) { outcomes[i] = std::move(outcome); });
+    workers_.run(
+        std::ssize(points), [&](Index i) { return without_values(scenario_at(points[i])); },
+        [&](Index i, Outcome outcome) { outcomes[i] = std::move(outcome); });
 
     std::vector<std::optional<double>> costs;
     costs.reserve(points.size());

@@ -164,10 +164,28 @@ const fs::path& Workers::shared_object_of(const std::string& kernel) {
   return shared_objects_.at(kernel);
 }
 
-std::optional<std::string> Workers::refusal_of(const Scenario& scenario) {
+std::vector<std::string> Workers::refusals_of(
+    const Scenario& scenario, const std::vector<std::map<std::string, ParamValue>>& params) {
   const Request request{scenario, options_of(scenario), shared_object_of(scenario.kernel)};
-  const Ending ending = run_child(request.describe_task());
-  return ending.how == Ending::How::refused ? std::optional(ending.text) : std::nullopt;
+  const Ending ending = run_child(request.task([&](const ProgressSink&) {
+    std::string refusals;
+    RunOptions options = request.options;
+    for (const auto& each : params) {
+      options.params = each;
+      try {
+        describe(request.kernel(), options);
+      } catch (const RequestError& error) {
+        refusals += error.what();
+      }
+      refusals += '\0';
+    }
+    return refusals;
+  }));
+  // If one of them crashes the kernel, none is refused here, and the runs show which it was.
+  std::vector<std::string> refusals;
+  if (ending.how == Ending::How::returned) refusals = split(ending.text, '\0');
+  refusals.resize(params.size());
+  return refusals;
 }
 
 void Workers::run(Index count, const std::function<Scenario(Index)>& scenario,

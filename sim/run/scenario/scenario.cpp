@@ -19,6 +19,18 @@ std::string toml_table(std::string_view name, const Map& entries, const Convert&
   return text;
 }
 
+std::string toml_kinds(std::string_view key, const std::set<Kind>& kinds) {
+  std::vector<std::string_view> names;
+  names.reserve(kinds.size());
+  for (const Kind kind : kinds) names.push_back(name_of(kind));
+  return kinds.empty() ? "" : fmt::format("{} = [\"{}\"]\n", key, fmt::join(names, "\", \""));
+}
+
+ParamValue drift_value(const Drift& drift) {
+  if (drift.fraction == 0) return drift.absolute;
+  return fmt::format("{:g}%", 100 * drift.fraction);
+}
+
 }  // namespace
 
 std::string to_toml(const Scenario& scenario, const std::filesystem::path& folder) {
@@ -39,16 +51,15 @@ std::string to_toml(const Scenario& scenario, const std::filesystem::path& folde
   if (!scenario.verify) set("verify", false);
   if (scenario.max_instructions) set("max_instructions", *scenario.max_instructions);
   if (scenario.timeout_seconds) set("timeout", *scenario.timeout_seconds);
-  if (!scenario.suppress.empty()) {
-    std::vector<std::string_view> kinds;
-    kinds.reserve(scenario.suppress.size());
-    for (const Kind kind : scenario.suppress) kinds.push_back(name_of(kind));
-    text += fmt::format("suppress = [\"{}\"]\n", fmt::join(kinds, "\", \""));
-  }
-  return text + toml_table("params", scenario.params, std::identity()) +
+  const Expectations& expected = scenario.expectations;
+  return text + toml_kinds("suppress", scenario.suppress) +
+         toml_kinds("findings", expected.findings) +
+         toml_table("params", scenario.params, std::identity()) +
          toml_table("set", scenario.overrides, std::identity()) +
          toml_table("inputs", scenario.inputs, from_folder) +
-         toml_table("expect", scenario.expect, from_folder);
+         toml_table("expect", scenario.expect, from_folder) +
+         toml_table("tolerance", expected.drift, drift_value) +
+         toml_table("budget", expected.budget, std::identity());
 }
 
 std::string to_command(const Scenario& scenario) {

@@ -12,8 +12,8 @@ namespace tiksim {
 
 /// One scenario on one chip.
 struct TestResult {
-  /// From best to worst. `invalid`: it could not be run at all.
-  enum class Status : std::uint8_t { passed, updated, failed, invalid };
+  /// From best to worst. `invalid`: it could not be run at all. `fault` is tiksim's own.
+  enum class Status : std::uint8_t { passed, updated, failed, invalid, fault };
 
   std::filesystem::path scenario;
   std::string chip;

@@ -56,8 +56,10 @@ class Workers {
   void run(Index count, const std::function<Scenario(Index)>& scenario,
            const std::function<void(Index, Outcome)>& on_done);
 
-  /// Why the scenario would be refused, if it would. It launches nothing, so it is quick.
-  std::optional<std::string> refusal_of(const Scenario& scenario);
+  /// For each set of parameters, why `scenario` would be refused with them; or "". It launches
+  /// nothing, so it is quick.
+  std::vector<std::string> refusals_of(
+      const Scenario& scenario, const std::vector<std::map<std::string, ParamValue>>& params);
 
  private:
   /// Compiles each kernel file once.

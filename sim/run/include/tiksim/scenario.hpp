@@ -56,7 +56,7 @@ Scenario scenario_for(const std::string& target);
 /// Whether `target` is meant as a chip or a chip file, and not as something to run.
 bool names_chip(const std::string& target);
 
-/// The text of a scenario file that is to lie in `folder`. Leaves out the expectations.
+/// The text of a scenario file that is to lie in `folder`. Of several chips, it keeps `chip`.
 std::string to_toml(const Scenario& scenario, const std::filesystem::path& folder);
 
 /// The shell command that runs it: "tiksim run matmul --chip 910a -p m=64".
