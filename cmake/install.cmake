@@ -38,7 +38,7 @@ set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# To compile users' kernels, and to place their crashes on a line.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++ (>= 4:12), binutils")
+# To compile users' kernels, to place their crashes on a line, and for host references.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++ (>= 4:12), binutils, libopenblas0")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, libgmock-dev")
 include(CPack)

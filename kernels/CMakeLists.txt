@@ -1,8 +1,9 @@
 # Every folder here is a kernel family. The tile layer's headers are public, so that a user's kernel
 # can do whatever these do.
 tiksim_layer(tiksim_kernels FOLDERS . INCLUDE tiles/include USES tiksim_dsl
-  PRIVATE PkgConfig::openblas)
+  PRIVATE ${CMAKE_DL_LIBS})
 target_include_directories(tiksim_kernels PRIVATE .)
+target_include_directories(tiksim_kernels SYSTEM PRIVATE ${openblas_INCLUDE_DIRS})
 
 # The tutorial's steps are users' kernels, which `tiksim run` compiles.
 file(GLOB tutorial CONFIGURE_DEPENDS tutorial/*.cpp)

@@ -1,9 +1,13 @@
 #include "tiksim/tiles/reference.hpp"
 
 #include <cblas.h>
+#include <dlfcn.h>
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
+
+#include "tiksim/error.hpp"
 
 namespace tiksim::tiles {
 namespace {
@@ -20,6 +24,20 @@ void for_each_element(const Matrix& matrix, const Visit& visit) {
       }
     }
   }
+}
+
+/// OpenBLAS maps 128 MiB for each of its threads, and where it cannot, as under `ulimit -v`, it
+/// tries again for ever. So it is loaded only for a product, with one thread, and once there is
+/// room.
+decltype(&cblas_dgemm) load_dgemm() {
+  setenv("OPENBLAS_NUM_THREADS", "1", /*replace=*/0);
+  ::operator delete(::operator new(std::size_t{192} << 20));
+  void* const library = dlopen("libopenblas.so.0", RTLD_NOW);
+  if (library == nullptr) {
+    throw RequestError(std::string("the host reference needs OpenBLAS; or use --no-verify: ") +
+                       dlerror());
+  }
+  return reinterpret_cast<decltype(&cblas_dgemm)>(dlsym(library, "cblas_dgemm"));
 }
 
 }  // namespace
@@ -52,8 +70,9 @@ HostMatrix product(const HostMatrix& a, const HostMatrix& b) {
   if (c.values.empty() || a.cols == 0) return c;
   const auto [m, n, k] = std::array{static_cast<blasint>(a.rows), static_cast<blasint>(b.cols),
                                     static_cast<blasint>(a.cols)};
-  cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, m, n, k, 1, a.values.data(), k,
-              b.values.data(), n, 0, c.values.data(), n);
+  static const auto dgemm = load_dgemm();
+  dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, m, n, k, 1, a.values.data(), k, b.values.data(),
+        n, 0, c.values.data(), n);
   return c;
 }
 
