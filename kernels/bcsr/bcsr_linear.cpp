@@ -96,6 +96,8 @@ TIKSIM_KERNEL(bcsr_linear, tik) {
                                      {DType::u8, DType::u16, DType::u32});
   const double density = tik.param("density", 0.25, "the share of blocks kept in a random weight");
   if (density < 0 || density > 1) tik.refuse(fmt::format("density is {}; use 0 to 1", density));
+  const Index spread =
+      tik.param("zero_point_spread", 16, "how far random zero points lie from 128", {0, 127});
   const Index entries =
       round_up(n, std::max<Index>(16, block.rows)) * round_up(k, std::max<Index>(32, block.cols));
   if (entries > kMaxEntries) {
@@ -105,7 +107,9 @@ TIKSIM_KERNEL(bcsr_linear, tik) {
   require_sparse_layer(tik);
 
   const auto x = tik.input<float>("x", {m, k});
-  const auto zero_points = tik.input<std::uint8_t>("zero_points", {n}, random_between(112, 144));
+  const auto zero_points = tik.input<std::uint8_t>(
+      "zero_points", {n},
+      random_between(static_cast<double>(128 - spread), static_cast<double>(128 + spread)));
   const auto zeros = tik.values(zero_points).as<std::uint8_t>();
   const auto weight =
       tik.input<std::uint8_t>("weight", {n, k}, {.generate = [=](Array& array, Random& random) {

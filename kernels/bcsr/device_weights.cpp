@@ -76,6 +76,7 @@ DeviceWeights regroup(Tik& tik, const Gm<>& weight, const Gm<>& zero_points,
                               entries == 0 ? 1
                                            : static_cast<double>(covered_entries(matrix, packed)) /
                                                  static_cast<double>(entries),
+                              std::ranges::count(matrix.zero_points, 128) == matrix.rows,
                               declare_indices(tik, "device_row_values", indices.row_values),
                               declare_indices(tik, "device_col_indices", indices.col_indices),
                               tik.workspace<std::int8_t>("device_values", {entries}),

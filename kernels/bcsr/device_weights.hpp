@@ -14,6 +14,8 @@ struct DeviceWeights {
   Index blocks = 0;
   /// The share of the blocks' entries that the user's blocks cover; 1 if there is none.
   double fill = 1;
+  /// Every zero point is 128, so the sums of x that they would multiply are not needed.
+  bool symmetric = false;
   Gm<> row_values;
   Gm<> col_indices;
   Gm<std::int8_t> fractals;      ///< Each block's signed view, in nZ.

@@ -52,13 +52,14 @@ class Dequantizer {
     const Ub<> row_sums = per_column(1, layer_.weights.row_sums);
     const Ub<> scales = per_column(2, layer_.weight_scales);
     const Ub<> bias = per_column(3, layer_.bias);
-    const Matrix x_sums =
-        fetch(x_sums_.next(), tile.sums.x_sums.col_block(own.begin, own.size), kRows);
     const Matrix sums =
         fetch(products_.next(), tile.sums.products.row_block(own.begin, own.size), kTileCols)
             .col_block(0, tile.cols.size);
 
-    subtract_outer_products(sums, x_sums, zero_points);
+    if (!layer_.weights.symmetric) {
+      const Matrix x_sums = tile.sums.x_sums.col_block(own.begin, own.size);
+      subtract_outer_products(sums, fetch(x_sums_.next(), x_sums, kRows), zero_points);
+    }
     lanewise(core_, &Core::vmuls, row_sums, row_sums, x_zero_, sums.cols());
     combine_with_row(core_, &Core::vsub, sums, row_sums);
 

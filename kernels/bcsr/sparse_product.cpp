@@ -76,6 +76,7 @@ void SparseProduct::multiply_row(const Matrix& products, const Matrix& x_sum, In
   const auto step = [&](const Matrix& a, const Operand& b, bool accumulate) {
     tiles::multiply(core_, products, a, in_l0b(b, a.cols(), products.cols()),
                     {.accumulate = accumulate});
+    if (weights_.symmetric) return;
     tiles::multiply(core_, x_sum, a, in_l0b(ones_, a.cols(), 1), {.accumulate = accumulate});
   };
   const Index first = row_values_.read(block_row);
@@ -130,6 +131,7 @@ Matrix SparseProduct::gather_x(Extent blocks) {
 
 void SparseProduct::store(const TileSums& to) {
   copy(core_, to.products, products_);
+  if (weights_.symmetric) return;
   core_.fixpipe(to.x_sums.start, L0C<>(x_sums_.start),
                 {.n_size = 1,
                  .m_size = x_.rows(),

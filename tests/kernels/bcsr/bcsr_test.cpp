@@ -112,6 +112,12 @@ TEST(BcsrLinear, KeepsItsPipelinesGoingOverManyTiles) {
   run_verified("bcsr_linear", "910b3", layer(300, 2100, 500, {16, 32}, 0.4));
 }
 
+TEST(BcsrLinear, SumsNoColumnsOfXForSymmetricWeights) {
+  Params params = layer(130, 96, 320, {16, 32}, 0.5);
+  params["zero_point_spread"] = 0;
+  EXPECT_EQ(run_verified("bcsr_linear", "910b3", params).report.macs, 130 * 96 * 320 / 2);
+}
+
 TEST(BcsrLinear, SumsTheDeepestProductExactly) {
   constexpr Index kDepth = 32768;
   const Result result =
