@@ -133,8 +133,9 @@ void expect_dsd(Tik& tik, const Tokens& y, const Sparse& weights, const Tokens& 
 }
 
 void expect_dds(Tik& tik, const Sparse& p, const Tokens& q, const Tokens& k, const Masks& masks) {
-  // A score near -10,000 has an f32 spacing of 0.001, and the weights inherit it.
-  const Tolerance tolerance{.absolute = 0x1p-24, .relative = 0.004};
+  // The weights inherit their scores' errors: of the sum, and near -10,000 an f32 spacing of 0.001.
+  const double of_sum = tolerance_of_sum(tik, p.dims.dim, q.tensor(), k.tensor()).absolute;
+  const Tolerance tolerance{.absolute = 0x1p-24, .relative = 0.004 + of_sum};
   expect_sampled(tik, p, tolerance, q, k, [&](HostMatrix& scores, Index head, Index block) {
     const HostMatrix mask = joined(tik, masks.of(head, block));
     for (std::size_t i = 0; i < mask.values.size(); ++i)

@@ -194,13 +194,19 @@ KeyFeed::Plan plan_buffers(Tik& tik, const Dims& dims, Pattern pattern) {
   return feed;
 }
 
-Gm<> declare_block_mask(Tik& tik, const Dims& dims) {
+/// Tests false for the patterns that have none.
+Gm<> declare_block_mask(Tik& tik, const Dims& dims, Pattern pattern) {
+  const Shape shape{dims.heads, dims.blocks(), dims.blocks()};
+  if (pattern != Pattern::blocks) {
+    if (tik.optional_input(DType::u8, "block_mask", shape))
+      tik.refuse("block_mask is given, but the pattern does not use it. Set pattern=blocks");
+    return {};
+  }
   const auto quarter_and_diagonal = [blocks = dims.blocks()](Array& mask, Random& random) {
     for (Index i = 0; i < mask.size(); ++i)
       mask.set(i, random.uniform() < 0.25 || i / blocks % blocks == i % blocks ? 1 : 0);
   };
-  return tik.input(DType::u8, "block_mask", {dims.heads, dims.blocks(), dims.blocks()},
-                   {.generate = quarter_and_diagonal});
+  return tik.input(DType::u8, "block_mask", shape, {.generate = quarter_and_diagonal});
 }
 
 }  // namespace
@@ -223,8 +229,7 @@ TIKSIM_KERNEL(sparse_attention, tik) {
   const Shape shape{dims.batch, dims.heads, dims.seq, dims.dim};
   const std::array qkv{tik.input(kHalf, "q", shape), tik.input(kHalf, "k", shape),
                        tik.input(kHalf, "v", shape)};
-  const Gm<> block_mask =
-      problem.pattern == Pattern::blocks ? declare_block_mask(tik, dims) : Gm<>();
+  const Gm<> block_mask = declare_block_mask(tik, dims, problem.pattern);
   const Gm<> y = tik.output(kHalf, "y", shape);
   problem.q = cube_input(tik, row_major(qkv[0]), Side::a);
   problem.k = cube_input(tik, row_major(qkv[1]), Side::a);

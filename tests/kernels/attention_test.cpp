@@ -117,6 +117,16 @@ TEST(DdsMatmul, SoftmaxHoldsFarFromZero) {
   }
 }
 
+TEST(DdsMatmul, VerifiesWhereScoresRunIntoTheThousands) {
+  Random random(7);
+  const auto large = [&] {
+    Array array(DType::f16, {8, 16, 16, 16});
+    random.fill(array, -100, 100);
+    return array;
+  };
+  run_verified("dds_matmul", "910b3", shape_of(1, 2, 256, 64), {{"q", large()}, {"k", large()}});
+}
+
 TEST(SparseAttention, VerifiesOnRandomShapes) {
   Random random(5);
   for (int trial = 0; trial < 24; ++trial) {
@@ -147,6 +157,12 @@ TEST(SparseAttention, SkipsMaskedBlocksAndGivesZerosWithoutKeys) {
     const std::vector<double> y = result.outputs.at("y").to_doubles();
     EXPECT_THAT(std::vector(&y[64 * 16], &y[128 * 16]), Each(0));
   }
+}
+
+TEST(SparseAttention, RefusesAMaskThatThePatternWouldIgnore) {
+  const Inputs mask{{"block_mask", filled(DType::u8, {4, 16, 16}, 1)}};
+  EXPECT_THAT([&] { run(find_kernel("sparse_attention"), {.inputs = mask}); },
+              ::testing::ThrowsMessage<RequestError>(HasSubstr("Set pattern=blocks")));
 }
 
 TEST(DsdMatmul, TunedScheduleKeepsUpWithHbm) {
