@@ -117,6 +117,7 @@ void launch_sum_over_queries(Tik& tik, const Tokens& out, const Sparse& weights,
       return all.col_block(kStrip * blocks.begin, kStrip * blocks.size);
     };
     std::vector<Term> terms;
+    terms.reserve(dims.blocks() + blocks.size);
     for (Index block = 0; block < dims.blocks(); ++block)
       terms.push_back({transposed(block), global_part(weights.of(head, block).global)});
     for (Index block = blocks.begin; block < blocks.end(); ++block) {

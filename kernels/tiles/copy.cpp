@@ -174,7 +174,8 @@ void drain(Core& core, const Matrix& dst, const Matrix& sum, const DrainOptions&
   if (sum.empty()) return;
   const Scope frame = core.frame(at);
   const bool has_fix = core.chip().has(Op::fixpipe);
-  if (dst.transposed != sum.transposed || !(dst.in_columns() || (has_fix && !dst.fractal))) {
+  const bool drainable = dst.in_columns() || (has_fix && !dst.fractal);
+  if (dst.transposed != sum.transposed || !drainable) {
     throw std::invalid_argument(
         "L0C drains to zN or, with FIX, to a row-major matrix, and is not transposed on the way");
   }

@@ -36,10 +36,11 @@ Index choose_depth(const Chip& chip, const GemmShape& shape, const Tiling& tilin
   };
   const Index unit = tile_unit(shape.dtype);
   auto k = static_cast<Index>(std::bit_ceil(std::clamp<std::uint64_t>(shape.k, unit, 256)));
-  while (k > unit && !(fits(Buffer::L0A, tiling.m, k) && fits(Buffer::L0B, tiling.n, k) &&
-                       tiling.l1_ka % k == 0 && tiling.l1_kb % k == 0)) {
-    k /= 2;
-  }
+  const auto suits = [&] {
+    return fits(Buffer::L0A, tiling.m, k) && fits(Buffer::L0B, tiling.n, k) &&
+           tiling.l1_ka % k == 0 && tiling.l1_kb % k == 0;
+  };
+  while (k > unit && !suits()) k /= 2;
   return k;
 }
 
