@@ -9,3 +9,8 @@ tiksim_embed(tiksim_traces trace_schema.inc ${CMAKE_CURRENT_SOURCE_DIR}/store/sc
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*pp)
 list(FILTER library_sources EXCLUDE REGEX /kernels/tutorial/)
 tiksim_embed(tiksim_traces library_sources.inc RELATIVE ${PROJECT_SOURCE_DIR} ${library_sources})
+
+tiksim_embed(tiksim_traces msprof_columns.inc ${CMAKE_CURRENT_SOURCE_DIR}/export/msprof_columns.txt)
+
+file(GLOB page_files CONFIGURE_DEPENDS report/*.html report/*.css report/*.js)
+tiksim_embed(tiksim_traces page_files.inc RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/report ${page_files})

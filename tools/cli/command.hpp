@@ -56,6 +56,7 @@ void print(const std::string& text);
 Command accuracy_command();
 Command describe_command();
 Command diff_command();
+Command export_command();
 Command inspect_command();
 Command list_command();
 Command merge_command();

@@ -13,8 +13,9 @@ namespace {
 
 std::vector<Command> commands() {
   return {
-      list_command(), describe_command(), run_command(),   inspect_command(), diff_command(),
-      test_command(), sweep_command(),    merge_command(), tune_command(),    accuracy_command(),
+      list_command(),   describe_command(), run_command(),      inspect_command(),
+      export_command(), diff_command(),     test_command(),     sweep_command(),
+      merge_command(),  tune_command(),     accuracy_command(),
   };
 }
 

@@ -110,7 +110,7 @@ std::string_view meaning_of(Cause cause) {
     case Cause::queue_full:
       return "a pipe's queue has no room";
     case Cause::drain:
-      return "its pipe must run empty first, for a barrier, a mask or a flag";
+      return "a barrier, mask or flag waits for the pipe to empty";
     case Cause::wait:
       return "another instruction needs its result or its buffer";
     case Cause::handover:

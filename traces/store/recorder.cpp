@@ -165,14 +165,18 @@ class TraceRecorder final : public Recorder {
   }
 
   void save_blocks() {
-    Statement add_block = Statement::inserting(database_, "blocks", 5);
+    Statement add_block = Statement::inserting(database_, "blocks", 6);
     BlockWriter writer(database_, catalogue_->placements(), window_);
     Index id = -1;
     for (Index launch = 0; launch < std::ssize(*launches_); ++launch) {
       for (const timing::BlockProgram& block : (*launches_)[launch].programs) {
         ++id;
         if (queues_of(block.core) == nullptr) continue;
-        add_block.bind({id, launch, block.block, name_of(block.core.kind), Index{block.core.index}})
+        const bool paired =
+            (*launches_)[launch].unit == Unit::mixed && block.core.kind == CoreKind::vector;
+        add_block
+            .bind({id, launch, block.block, Index{paired ? block.core.index % 2 : 0},
+                   name_of(block.core.kind), Index{block.core.index}})
             .next();
         save_block(id, launch, block, writer);
       }

@@ -5,7 +5,8 @@ CREATE TABLE run (
   cube_cores INTEGER, vector_cores INTEGER, l2_rate REAL, hbm_rate REAL);
 CREATE TABLE paths (name TEXT PRIMARY KEY, pipe TEXT, rate REAL);
 CREATE TABLE blocks (
-  id INTEGER PRIMARY KEY, launch INTEGER, block INTEGER, core_kind TEXT, core_number INTEGER);
+  id INTEGER PRIMARY KEY, launch INTEGER, block INTEGER, sub_block INTEGER, core_kind TEXT,
+  core_number INTEGER);
 CREATE TABLE files (name TEXT PRIMARY KEY, text TEXT);
 CREATE TABLE frames (site INTEGER, depth INTEGER, file TEXT, line INTEGER, PRIMARY KEY (site, depth));
 CREATE TABLE tensors (

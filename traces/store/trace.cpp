@@ -187,12 +187,13 @@ const Tensor& Trace::tensor(Index id) const {
 const Block& Trace::block(Index id) const {
   if (const auto found = blocks_.find(id); found != blocks_.end()) return found->second;
   Statement& row =
-      query("SELECT launch, block, core_kind, core_number FROM blocks WHERE id = ?", id);
+      query("SELECT launch, block, core_kind, core_number, sub_block FROM blocks WHERE id = ?", id);
   if (!row.next()) damaged("a block is missing");
   return blocks_[id] = {row.integer(0),
                         row.integer(1),
                         {stored_value(*this, row.text(2), kCoreKinds, kByName),
-                         static_cast<int>(row.integer(3))}};
+                         static_cast<int>(row.integer(3))},
+                        row.integer(4)};
 }
 
 const Form& Trace::form(Index id) const {

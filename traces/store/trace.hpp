@@ -49,6 +49,7 @@ struct Block {
   Index launch = 0;
   Index block = 0;
   CoreId core;
+  Index sub_block = 0;  ///< Which of a mixed block's two vector cores.
 };
 
 struct Instruction {

@@ -4,61 +4,36 @@
 #include <numeric>
 #include <utility>
 
+#include "analysis/series.hpp"
 #include "views/views.hpp"
 
 namespace tiksim::trace {
 namespace {
 
-/// How much of each equal part of a window a pipe was busy.
-class Lane {
- public:
-  Lane(Index begin, Index end, Index width)
-      : begin_(begin), per_cycle_(fraction(width, end - begin)), parts_(width) {}
-
-  void add(Index begin, Index end) {
-    const auto width = static_cast<double>(parts_.size());
-    const double from = std::max(0.0, static_cast<double>(begin - begin_) * per_cycle_);
-    const double to = std::min(width, static_cast<double>(end - begin_) * per_cycle_);
-    for (auto part = static_cast<Index>(from); static_cast<double>(part) < to && from < to;
-         ++part) {
-      parts_[part] += std::min<double>(to, part + 1) - std::max<double>(from, part);
-    }
+std::string levels_of(const std::vector<double>& parts) {
+  constexpr std::array kLevels{"·", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  std::string text;
+  for (const double part : parts) {
+    text += kLevels[part < 1e-9 ? 0 : std::clamp(std::lround(8 * part), 1L, 8L)];
   }
-
-  double busy() const { return std::reduce(parts_.begin(), parts_.end()) / parts_.size(); }
-  RawJson json() const { return {fmt::format("[{:.4g}]", fmt::join(parts_, ", "))}; }
-
-  std::string text() const {
-    constexpr std::array kLevels{"·", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-    std::string text;
-    for (const double part : parts_) {
-      text += kLevels[part < 1e-9 ? 0 : std::clamp(std::lround(8 * part), 1L, 8L)];
-    }
-    return text;
-  }
-
- private:
-  Index begin_;
-  double per_cycle_;
-  std::vector<double> parts_;
-};
+  return text;
+}
 
 }  // namespace
 
 void show_timeline(const Trace& trace, const Filter& filter, Index width, Printer& printer) {
-  const CycleRange asked = filter.window.cycles(trace.chip().clock_mhz);
-  const Index begin = std::max(asked.first, trace.window().first);
-  const Index end = std::max(begin + 1, std::min(asked.last, trace.window().last));
-  width = std::clamp<Index>(width, 1, end - begin);
+  const Series idle(trace, filter.window, width);
+  const Index begin = idle.begin();
+  const Index end = idle.end();
+  width = std::ssize(idle.means());
 
   Filter on_any_pipe = filter;  // The scalar unit issues for them all.
   on_any_pipe.pipes.clear();
-  std::map<std::pair<CoreId, Pipe>, Lane> lanes;
+  std::map<std::pair<CoreId, Pipe>, Series> lanes;
   const auto add = [&](const Instruction& instruction) {
     for_each_busy_span(instruction, [&](Pipe pipe, Index from, Index to) {
       if (!filter.pipes.empty() && std::ranges::count(filter.pipes, pipe) == 0) return;
-      lanes.try_emplace({instruction.block->core, pipe}, begin, end, width)
-          .first->second.add(from, to);
+      lanes.try_emplace({instruction.block->core, pipe}, idle).first->second.add(from, to, 1);
     });
   };
   trace.for_each(on_any_pipe, add, Trace::Span::from_issue);
@@ -84,9 +59,12 @@ void show_timeline(const Trace& trace, const Filter& filter, Index width, Printe
   std::optional<CoreId> above;
   for (const auto& [key, lane] : lanes) {
     const auto [core, pipe] = key;
+    const std::vector<double>& parts = lane.means();
+    const double busy = std::reduce(parts.begin(), parts.end()) / static_cast<double>(width);
     printer.row({to_string(core), std::exchange(above, core) == core ? "" : to_string(core),
-                 cell(key_of(pipe)), cell(name_of(pipe)), lane.json(), lane.text(), lane.busy(),
-                 fmt::format("{:.0f}%", 100 * lane.busy())});
+                 cell(key_of(pipe)), cell(name_of(pipe)),
+                 RawJson{fmt::format("[{:.4g}]", fmt::join(parts, ", "))}, levels_of(parts), busy,
+                 fmt::format("{:.0f}%", 100 * busy)});
   }
   printer.end_table();
 }

@@ -26,18 +26,6 @@ bool needs_guard(std::string_view cell) {
   return cell.find_first_of("=+-@\t'") == 0 && !parse_number<double>(cell);
 }
 
-std::string line_of(Cells cells) {
-  for (std::string& cell : cells) {
-    std::ranges::replace_if(
-        cell, [](char letter) { return letter == '\n' || letter == '\r'; }, ' ');
-    if (needs_guard(cell)) cell.insert(0, "'");
-    if (cell.find_first_of(",\"") != std::string::npos) {
-      cell = fmt::format("\"{}\"", fmt::join(split(cell, '"'), "\"\""));
-    }
-  }
-  return fmt::format("{}\n", fmt::join(cells, ","));
-}
-
 Cells unguarded(Cells cells) {
   for (std::string& cell : cells) {
     if (cell.starts_with('\'')) cell.erase(0, 1);
@@ -133,13 +121,25 @@ void read_row(const Cells& cells, SweepTable& table) {
 
 }  // namespace
 
+std::string csv_line(Cells cells) {
+  for (std::string& cell : cells) {
+    std::ranges::replace_if(
+        cell, [](char letter) { return letter == '\n' || letter == '\r'; }, ' ');
+    if (needs_guard(cell)) cell.insert(0, "'");
+    if (cell.find_first_of(",\"") != std::string::npos) {
+      cell = fmt::format("\"{}\"", fmt::join(split(cell, '"'), "\"\""));
+    }
+  }
+  return fmt::format("{}\n", fmt::join(cells, ","));
+}
+
 std::string csv_header(const SweepTable& table) {
   Cells cells = table.axes;
   for (std::string& name : cells) {
     if (std::ranges::find(kColumns, name) != kColumns.end()) name.insert(0, kAxisMark);
   }
   cells.insert(cells.end(), kColumns.begin(), kColumns.end());
-  return line_of(cells);
+  return csv_line(cells);
 }
 
 std::string csv_line(const SweepTable& table, const SweepRow& row) {
@@ -151,7 +151,7 @@ std::string csv_line(const SweepTable& table, const SweepRow& row) {
                 if_timed(row.gm_bytes), figures_cell(row), fmt::to_string(row.elements), row.reason,
                 row.command, table.kernel, fmt::to_string(row.point), fmt::to_string(table.points),
                 table.id, fmt::to_string(kSweepVersion)});
-  return line_of(cells);
+  return csv_line(cells);
 }
 
 std::string to_csv(const SweepTable& table) {

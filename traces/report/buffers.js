@@ -1,0 +1,104 @@
+// One core's buffers: addresses upwards, and time to the right.
+
+const BAND = 58;
+const BAND_GAP = 10;
+const TENSOR_COLOURS = ["mte2", "mte1", "m", "v", "fix", "mte3"];
+
+class BufferMap {
+  canvas = byId("buffers");
+  choice = byId("buffer-core");
+  range = [...data.window];
+  /** By core and buffer, the rows of `lifetimes`. */
+  lives = new Map(data.cores.map(({ core }) => [core, new Map()]));
+  drawn = [];
+
+  constructor() {
+    for (let i = 0; i < lifetimes.count; i++) {
+      const ofCore = this.lives.get(blocks[lifetimes.block[i]].core);
+      const { buffer } = tensors[lifetimes.tensor[i]];
+      if (!report.capacity_bytes[buffer]) continue;
+      if (!ofCore.has(buffer)) ofCore.set(buffer, []);
+      ofCore.get(buffer).push(i);
+    }
+    const names = [...new Set(tensors.filter((each) => each.buffer !== "gm").map((each) => each.name))];
+    this.colours = tensors.map(({ name }) => TENSOR_COLOURS[names.indexOf(name) % TENSOR_COLOURS.length]);
+    for (const [core, buffers] of this.lives) {
+      if (buffers.size) this.choice.append(element("option", {}, core));
+    }
+    byId("buffers-section").hidden = !this.choice.length;
+    this.choice.addEventListener("change", () => this.showCore(this.choice.value));
+    if (this.choice.length) this.showCore(this.choice.value);
+    this.canvas.addEventListener("pointermove", (event) => (this.canvas.title = this.describe(event)));
+  }
+
+  showCore(core) {
+    if (!this.lives.get(core).size) return;
+    this.choice.value = core;
+    const used = new Set([...this.lives.get(core).values()].flat().map((life) => lifetimes.tensor[life]));
+    byId("legend").replaceChildren(element("table", {}, [...used].map((tensor) => {
+      const { name, buffer, dtype, bytes } = tensors[tensor];
+      return element("tr", {},
+        element("td", {}, element("i", { style: `background: var(--${this.colours[tensor]})` }), element("code", {}, name)),
+        element("td", { class: "faint" }, `${buffer.toUpperCase()}, ${dtype}`),
+        numberCell(byteSize(bytes)));
+    })));
+    this.draw();
+  }
+
+  describe({ offsetX: x, offsetY: y }) {
+    const found = this.drawn.findLast((each) => x >= each.left && x <= each.right && y >= each.top && y <= each.bottom);
+    if (!found) return "";
+    const { name, dtype, shape: extents, bytes } = tensors[lifetimes.tensor[found.life]];
+    const first = lifetimes.first[found.life];
+    return `${name}: ${dtype} ${extents}, ${commas(bytes)} B at ${commas(lifetimes.address[found.life])}\n` +
+      `in use from cycle ${commas(first)} to ${commas(first + lifetimes.cycles[found.life])}`;
+  }
+
+  draw(range = this.range) {
+    this.range = range;
+    const lives = this.lives.get(this.choice.value) ?? new Map();
+    const buffers = Object.keys(report.capacity_bytes).filter((buffer) => lives.has(buffer));
+    const band = buffers.length > 2 ? BAND : 2.5 * BAND;
+    this.canvas.style.height = `${RULER + buffers.length * (band + BAND_GAP) - BAND_GAP}px`;
+    const surface = freshCanvas(this.canvas);
+    const { pen, width, colour } = surface;
+    const xOf = drawRuler(surface, range);
+    this.drawn = [];
+    buffers.forEach((buffer, index) => {
+      const top = RULER + index * (band + BAND_GAP);
+      pen.fillStyle = colour("inset");
+      pen.fillRect(GUTTER, top, width, band);
+      pen.fillStyle = colour("ink");
+      pen.fillText(buffer.toUpperCase(), 0, top + band / 2 - 8);
+      pen.fillStyle = colour("faint");
+      pen.fillText(byteSize(report.capacity_bytes[buffer]), 0, top + band / 2 + 8);
+      const yOf = (address) => top + band * (1 - Math.min(1, address / report.capacity_bytes[buffer]));
+      this.drawLives(surface, lives.get(buffer), xOf, yOf);
+    });
+  }
+
+  drawLives({ pen, width, colour }, lives, xOf, yOf) {
+    const reached = new Map();
+    for (const life of lives) {
+      const left = Math.max(GUTTER, xOf(lifetimes.first[life]));
+      const right = Math.min(width, xOf(lifetimes.first[life] + lifetimes.cycles[life]));
+      const [tensor, address] = [lifetimes.tensor[life], lifetimes.address[life]];
+      const place = address * tensors.length + tensor;
+      // Thousands of short lives may fall on one pixel.
+      if (right < left || right < reached.get(place) + 1) continue;
+      reached.set(place, right);
+      const { name, bytes } = tensors[tensor];
+      const [top, bottom] = [yOf(address + bytes), yOf(address)];
+      const inset = (length) => (length > 3 ? length - 1 : Math.max(length, 1));
+      pen.fillStyle = colour(this.colours[tensor]);
+      pen.globalAlpha = 0.3;
+      pen.fillRect(left, top, inset(right - left), inset(bottom - top));
+      pen.globalAlpha = 1;
+      pen.fillRect(left, top, Math.min(3, inset(right - left)), inset(bottom - top));
+      this.drawn.push({ life, left, right, top, bottom });
+      if (bottom - top < 10 || right - left < 24) continue;
+      pen.fillStyle = colour("ink");
+      writeFitting(pen, [`${name}, ${byteSize(bytes)}`, name], left + 3, right, (top + bottom) / 2);
+    }
+  }
+}
