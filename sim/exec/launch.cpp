@@ -24,7 +24,11 @@ class LaunchRun final : private Conductor {
       const Index wanted = machine_.observers.empty() ? machine_.threads : 1;
       const Index threads = std::min(wanted, plan_.blocks - blocks_done_);
       std::vector<std::jthread> others;
-      for (Index i = 1; i < threads; ++i) others.emplace_back([this] { work(); });
+      try {
+        for (Index i = 1; i < threads; ++i) others.emplace_back([this] { work(); });
+      } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
+        // The host allows no more threads, and fewer give the same result.
+      }
       work();
     }
     if (failure_) std::rethrow_exception(failure_);

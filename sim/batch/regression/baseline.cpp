@@ -84,6 +84,11 @@ void save_baselines(const std::filesystem::path& file, const Baselines& baseline
 Movement movement(const Baseline& before, const Baseline& now,
                   const std::map<std::string, Drift>& drift) {
   TableRows rows{{"", "baseline", "now", "change"}};
+  for (const std::string& tensor : keys_of(before.checksums, now.checksums)) {
+    const std::string from = value_or(before.checksums, tensor, "none");
+    const std::string to = value_or(now.checksums, tensor, "none");
+    if (from != to) rows.push_back({"values of " + tensor, from, to, "changed"});
+  }
   for (const std::string& name : keys_of(before.metrics, now.metrics)) {
     const Index from = value_or(before.metrics, name, 0);
     const Index to = value_or(now.metrics, name, 0);
@@ -93,11 +98,6 @@ Movement movement(const Baseline& before, const Baseline& now,
       continue;
     rows.push_back({name, with_commas(from), with_commas(to),
                     percent_change(old_value, static_cast<double>(to))});
-  }
-  for (const std::string& tensor : keys_of(before.checksums, now.checksums)) {
-    const std::string from = value_or(before.checksums, tensor, "none");
-    const std::string to = value_or(now.checksums, tensor, "none");
-    if (from != to) rows.push_back({"values of " + tensor, from, to, "changed"});
   }
   if (rows.size() == 1) return {};
 

@@ -103,7 +103,23 @@ class Search {
     return pool;
   }
 
-  /// By expected improvement, without those that cannot win even on the most hopeful reading.
+  /// The untried points one step from the best.
+  std::set<Point> neighbours() const {
+    const Point& best = points_[std::ranges::min_element(costs_) - costs_.begin()];
+    std::set<Point> near;
+    for (std::size_t axis = 0; axis < best.size(); ++axis) {
+      for (Index value = 0; value < extents_[axis]; ++value) {
+        if (problem_.dimensions[axis].ordered && std::abs(value - best[axis]) > 1) continue;
+        Point point = best;
+        point[axis] = value;
+        if (!tried_.contains(point)) near.insert(std::move(point));
+      }
+    }
+    return near;
+  }
+
+  /// By expected improvement, without those that cannot win even on the most hopeful reading. The
+  /// best point's neighbours always stay, since a model of smooth costs misses a narrow optimum.
   std::vector<Point> promising() {
     // The model learns speeds, not times: how bad the worst points are matters little.
     const double least = std::ranges::min(costs_);
@@ -113,9 +129,13 @@ class Search {
     model_.fit(points_, losses);
 
     std::vector<std::pair<double, Point>> scored;
-    for (const Point& point : candidates()) {
+    const std::set<Point> near = neighbours();
+    std::set<Point> pool = candidates();
+    pool.insert(near.begin(), near.end());
+    for (const Point& point : pool) {
       const auto [mean, deviation] = model_.predict(point);
-      if (points_.size() >= kAlwaysMeasured && mean - kOptimism * deviation > 0) continue;
+      const bool hopeless = points_.size() >= kAlwaysMeasured && mean - kOptimism * deviation > 0;
+      if (hopeless && !near.contains(point)) continue;
       const double z = -mean / std::max(deviation, 1e-9);
       const double density = std::exp(-z * z / 2) / std::sqrt(2 * std::numbers::pi);
       const double improvement =

@@ -88,6 +88,12 @@ class Tuner {
       for (const ParamValue& value : parameter.candidates) values.push_back(to_string(value));
       axes_.push_back({Axis::Of::parameter, parameter.name, values});
     }
+    for (const Axis& axis : axes_) {
+      if (defaults.contains(axis.name)) continue;
+      std::vector<std::string> names(kernel.params.size());
+      std::ranges::transform(kernel.params, names.begin(), &Parameter::name);
+      throw RequestError(kernel.name + ": " + unknown_name_message("parameter", axis.name, names));
+    }
     if (axes_.empty()) {
       throw RequestError(
           fmt::format("'{}' has nothing left to tune. Declare candidates with "

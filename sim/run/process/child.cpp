@@ -1,5 +1,6 @@
 #include "run/process/child.hpp"
 
+#include <cxxabi.h>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
@@ -44,6 +45,17 @@ std::string message_from(const std::function<std::string()>& work) {
   }
 }
 
+/// Memory may run out inside a destructor, which is no crash of the kernel's.
+void on_uncaught_bad_alloc_set(std::atomic<bool>& flag) {
+  static std::atomic<bool>* const out_of_memory = &flag;
+  static const std::terminate_handler usual = std::set_terminate([] {
+    const std::type_info* const type = abi::__cxa_current_exception_type();
+    if (type == nullptr || *type != typeid(std::bad_alloc)) usual();
+    *out_of_memory = true;
+    _exit(1);
+  });
+}
+
 }  // namespace
 
 /// Memory that both processes see.
@@ -54,6 +66,7 @@ struct Child::Shared {
   std::atomic<Index> blocks = 0;
   std::atomic<Index> instructions = 0;
   std::atomic<bool> sent_all = false;
+  std::atomic<bool> out_of_memory = false;
   LastWords last_words;
 };
 
@@ -88,6 +101,7 @@ void Child::work_and_exit(int pipe) {
     if (std::signal(signal, SIG_DFL) == SIG_IGN) std::signal(signal, SIG_IGN);
   }
   leave_last_words(shared_->last_words, task_.shared_object);
+  on_uncaught_bad_alloc_set(shared_->out_of_memory);
   dup2(STDERR_FILENO, STDOUT_FILENO);
   std::setvbuf(stdout, nullptr, _IOLBF, 0);  // What a kernel prints just before a crash is seen.
 
@@ -173,6 +187,7 @@ std::optional<Ending> Child::update(double seconds) {
   process_ = 0;
   receive();
   InterruptGuard::check();  // Ctrl-C ends the child too, and that is no crash.
+  if (shared_->out_of_memory) return Ending{Ending::How::refused, std::string(kOutOfMemory)};
   if (!shared_->sent_all) return Ending{Ending::How::died, "", cause_of_death(status)};
   return Ending{static_cast<Ending::How>(received_.at(0)), received_.substr(1)};
 }

@@ -37,7 +37,7 @@ MATCHER(HasNoFindings, "") { return arg.report.findings.empty(); }
 /// `message` is a matcher of a string.
 MATCHER_P2(HasFinding, kind, message,
            std::string(negation ? "has no " : "has a ") + std::string(name_of(kind)) +
-               " finding whose message " + testing::DescribeMatcher<std::string>(message)) {
+               " finding whose message " + testing::DescribeMatcher<const std::string&>(message)) {
   for (const Finding& finding : arg.report.findings) {
     if (finding.kind == kind && testing::Value(finding.message, message)) return true;
   }
@@ -49,7 +49,7 @@ inline auto HasFinding(Kind kind) { return HasFinding(kind, testing::_); }
 /// `values` is a matcher of the output's elements in row-major order, as a std::vector<double>.
 MATCHER_P2(HasOutput, name, values,
            "has an output " + std::string(name) + " that " +
-               testing::DescribeMatcher<std::vector<double>>(values, negation)) {
+               testing::DescribeMatcher<const std::vector<double>&>(values, negation)) {
   const auto found = arg.outputs.find(name);
   if (found != arg.outputs.end()) {
     return testing::ExplainMatchResult(values, found->second.to_doubles(), result_listener);

@@ -1,0 +1,164 @@
+// The tiksim command, as a shell runs it.
+#include <dlfcn.h>
+#include <sys/wait.h>
+
+#include "workspace.hpp"
+
+namespace tiksim::test {
+namespace {
+
+using testing::Not;
+
+class Command : public InFolder {
+ protected:
+  /// Standard output and standard error, then "exit N".
+  static std::string shell(const std::string& script) {
+    write(".script", "PATH='" TIKSIM_BIN "':$PATH\n" + script);
+    const int status = std::system("timeout -s KILL 120 bash .script >.output 2>&1");
+    return read(".output") + "exit " + std::to_string(WEXITSTATUS(status));
+  }
+
+  static std::string tiksim(const std::string& words) { return shell("tiksim " + words); }
+};
+
+TEST_F(Command, ListsDescribesAndRuns) {
+  EXPECT_THAT(tiksim("list"), says("dsd_matmul", "910b3 (default)", "exit 0"));
+  EXPECT_THAT(tiksim("describe matmul -p m=48"), says("tile_m", "[48, 1024]", "exit 0"));
+  EXPECT_THAT(tiksim("describe Ascend910A --json"), says("documented", "exit 0"));
+
+  write("s.toml", "kernel = 'matmul'\nchip = '310'\n[params]\nm = 16\nn = 32\nk = 64");
+  EXPECT_THAT(tiksim("run s.toml --chip 910B1 -p m=48 --out 'r 1'"),
+              testing::StartsWith("matmul on 910b1: verified"));
+  EXPECT_THAT(read("r 1/report.json"), says("\"macs\": 98304"));
+  EXPECT_EQ(tiksim("run 'r 1/scenario.toml' --json"), read("r 1/report.json") + "exit 0");
+  EXPECT_THAT(tiksim("run s.toml -p m=48 --seed 1 --expect 'c=r 1/c.npy'"),
+              says("FAILED", "exit 1"));
+}
+
+TEST_F(Command, RefusesAWrongRequestWithItsCauseAndWhatIsAccepted) {
+  write("short.bin", "1234");
+  for (const auto& [words, cause] : std::vector<std::pair<std::string, std::string>>{
+           {"swep", "did you mean 'sweep'"},
+           {"run", "TARGET is missing"},
+           {"run matmull", "did you mean 'matmul'"},
+           {"run matmul --timingonly", "did you mean '--timing-only'"},
+           {"run matmul --chip 920", "Accepted: 310, 910a"},
+           {"run matmul -p tilem=16", "did you mean 'tile_m'"},
+           {"run matmul -p m", "NAME=VALUE"},
+           {"run matmul -p m=0", "from 1 to 1048576"},
+           {"run matmul -p m=99999999999999999999", "from 1 to 1048576"},
+           {"run matmul -p dtype=f8", "one of f16, bf16"},
+           {"run matmul --in x=short.bin", "Accepted: a, b"},
+           {"run matmul --in a=short.bin", "holds 4 bytes"},
+           {"run absent.cpp", "No such file"},
+           {"run matmul -j 0", "from 1 to 512"},
+           {"sweep matmul -p m=1..99999999999", "limit of 100,000"},
+           {"list >/dev/full", "No space left"}}) {
+    EXPECT_THAT(tiksim(words), says(cause, "exit 2")) << words;
+  }
+}
+
+TEST_F(Command, RefusesWhatMemoryCannotHold) {
+  const std::string limited = "ulimit -v 150000; tiksim ";
+  if (dlsym(RTLD_DEFAULT, "__sanitizer_print_stack_trace") != nullptr) {
+    GTEST_SKIP() << "a sanitizer needs all the address space";
+  }
+  EXPECT_THAT(shell(limited + "run matmul -p m=16 --timing-only"), says("exit 0"));
+  EXPECT_THAT(shell(limited + "run elementwise -p n=9e9"), says("exit 2"));
+  EXPECT_THAT(shell(limited + "run matmul -p m=131072"), says("too little memory", "exit 2"));
+  EXPECT_THAT(shell(limited + "run elementwise -p n=1e6 -j 64"),
+              testing::AnyOf(says("exit 0"), says("memory", "exit 2")));
+  // Here only the host reference lacks room.
+  EXPECT_THAT(shell(limited + "run matmul -p m=16"), says("too little memory", "exit 2"));
+}
+
+TEST_F(Command, LosesNoEarlierResultToAFullDiskOrATypo) {
+  ASSERT_THAT(tiksim("run elementwise -p n=64 --out run"), says("exit 0"));
+  const std::string saved = shell("ls -A run; cksum run/*");
+  EXPECT_THAT(shell("ulimit -f 64; tiksim run elementwise -p n=65536 --out run"),
+              says("cannot write", "exit 2"));
+  EXPECT_EQ(shell("ls -A run; cksum run/*"), saved);
+
+  write("rows.csv", "earlier");
+  EXPECT_THAT(tiksim("sweep elementwise -p nn=64,128 --csv rows.csv"), says("'nn'", "exit 2"));
+  EXPECT_EQ(read("rows.csv"), "earlier");
+  EXPECT_THAT(tiksim("sweep elementwise -p n=64,128 --csv /dev/full"), says("No space", "exit 2"));
+  EXPECT_THAT(tiksim("sweep elementwise -p n=64,128 --csv rows.csv"),
+              says("Resuming after 2 points", "exit 0"));
+}
+
+constexpr std::string_view kUnrulyKernel = R"(#include <csignal>
+#include <cstdio>
+#include <stdexcept>
+#include <tiksim/tik.hpp>
+#include "über size.hpp"
+TIKSIM_KERNEL(unruly, tik) {
+  const std::string fault = tik.param("fault", "none", "");
+  tik.figure("size", kSize);
+  std::puts("chatter");
+  tik.launch(tiksim::Unit::vector, 1, [&](tiksim::Core& core) {
+    if (fault == "throw") throw std::runtime_error("out of luck");
+    if (fault == "crash") *static_cast<volatile int*>(nullptr) = 1;
+    if (fault == "spin") for (volatile int i = 0;;) i = 1;
+    auto t = core.ub<tiksim::half>("t", {128});
+    do core.vector_dup(t, 1.0, {}); while (fault == "issue");
+    if (fault == "ctrl-c" && std::remove("press") == 0) kill(getppid(), SIGINT), pause();
+  });
+}
+)";
+
+// One test, since each compilation takes a second.
+TEST_F(Command, CompilesCachesAndSupervisesAUsersKernel) {
+  write("k.cpp", with_crlf_and_bom(kUnrulyKernel));
+  write("über size.hpp", "constexpr long kSize = 11;");
+  write("counting-c++", "echo >>compilations; exec c++ \"$@\"");
+  const auto command = [](const std::string& words) {
+    return shell("export CXX='sh counting-c++' TIKSIM_CXXFLAGS=-O0\n" + words);
+  };
+  const auto run = [&](const std::string& options) {
+    return command("tiksim run k.cpp " + options);
+  };
+
+  EXPECT_THAT(run("--json --out run 2>/dev/null"),
+              testing::AllOf(says("\"size\": 11", "exit 0"), Not(says("chatter"))));
+  EXPECT_THAT(run("-p fault=throw"), says("[crash]", "out of luck", "exit 1"));
+  EXPECT_THAT(run("-p fault=crash --json"), says("\"kind\": \"crash\"", "\"line\": 12", "exit 1"));
+  EXPECT_THAT(run("-p fault=spin --timeout 0.1"), says("[timeout]", "exit 1"));
+  EXPECT_THAT(run("-p fault=issue --max-instructions 999"),
+              says("[timeout]", "k.cpp:15", "exit 1"));
+
+  const std::string report = read("run/report.json");
+  write("press", "");
+  EXPECT_THAT(run("-p fault=ctrl-c --out run; echo status $?"), says("status 130"));
+  EXPECT_EQ(read("run/report.json"), report);
+  EXPECT_EQ(shell("ls -A run"), "report.json\nscenario.toml\nexit 0");
+
+  write("press", "");
+  const std::string sweep = "tiksim sweep k.cpp -j 1 -p fault=a,b,ctrl-c,d --csv ";
+  EXPECT_THAT(command(sweep + "resumed.csv"), says("The same command resumes"));
+  EXPECT_THAT(command(sweep + "resumed.csv"), says("Resuming after 2 points", "4 ok", "exit 0"));
+  EXPECT_THAT(command(sweep + "whole.csv"), Not(says("Resuming")));
+  EXPECT_EQ(read("resumed.csv"), read("whole.csv"));
+  EXPECT_EQ(read("compilations"), "\n");
+
+  // `script` gives the command a terminal.
+  write("slow", "tiksim run k.cpp -p fault=ctrl-c --timeout 0.8");
+  write("über size.hpp", "#include <unistd.h>\n#define kill(...) 0\nconstexpr long kSize = 12;");
+  write("press", "");
+  EXPECT_THAT(command("script -qec 'sh slow' /dev/null"), says("\r\033[K", " block"));
+  EXPECT_THAT(run("--json"), says("\"size\": 12"));
+
+  write("bad.cpp", "int x = undeclared;");
+  EXPECT_THAT(tiksim("run bad.cpp"), says("bad.cpp:1", "undeclared", "exit 2"));
+}
+
+TEST_F(Command, TunesIntoAScenarioThatTestAccepts) {
+  EXPECT_THAT(tiksim("tune elementwise -p n=4096 --budget 4 --json --save s/best.toml"),
+              says("\"evaluated\": 5", "\"verified\": true", "exit 0"));
+  EXPECT_THAT(tiksim("test s --junit junit.xml"), says("no baseline", "exit 1"));
+  EXPECT_THAT(read("junit.xml"), says("failures=\"1\""));
+  EXPECT_THAT(shell("tiksim test s --update && tiksim test s"), says("1 passed", "exit 0"));
+}
+
+}  // namespace
+}  // namespace tiksim::test
