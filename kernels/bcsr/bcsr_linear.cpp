@@ -86,7 +86,7 @@ void publish(Tik& tik, const Gm<>& weight, const Gm<>& zero_points, const BlockC
 }  // namespace
 
 TIKSIM_KERNEL(bcsr_linear, tik) {
-  tik.summary("y = x x weightT + bias, with x quantized on the fly and empty blocks skipped");
+  tik.summary("a fully connected layer that quantizes its input and skips empty weight blocks");
   const Index m = tik.param("m", 64, "rows of x", {1, Index{1} << 20});
   const Index n = tik.param("n", 1024, "output channels: rows of weight", {1, Index{1} << 20});
   const Index k = tik.param("k", 1024, "input channels", {1, kMaxDepth});
