@@ -10,6 +10,7 @@
 
 #include "process.hpp"
 #include "sgemm.hpp"
+#include "traces.hpp"
 
 namespace tiksim::benchmark {
 namespace {
@@ -60,6 +61,7 @@ class Benchmark {
     scaling("matmul", "matmul -p n=2048 -p k=2048 -p m=", 2048);
     scaling("sparse_attention", attention + " -p seq=2048 -p heads=", 2);
     scaling("elementwise", "elementwise -p n=", 1 << 24);
+    traces();
     return all_met_;
   }
 
@@ -146,6 +148,14 @@ class Benchmark {
             fmt::format("{:.0f} to {:.0f} MiB", few.peak_bytes / kMiB, many.peak_bytes / kMiB),
             (many.peak_bytes - few.peak_bytes) / (many.instructions() - few.instructions()), 64,
             "B");
+  }
+
+  void traces() {
+    const auto [untraced, traced, query] = measure_traces(self_.parent_path() / "tiksim", tries_);
+    at_most("tracing 1,000,000 instructions, against timing only",
+            fmt::format("{:.3f} / {:.3f} s", traced, untraced), traced / untraced, 5, "x");
+    at_most("a window query on that trace, against writing it",
+            fmt::format("{:.3f} / {:.3f} s", query, traced), query / traced, 0.05, "x");
   }
 
   const fs::path self_ = fs::read_symlink("/proc/self/exe");

@@ -86,10 +86,11 @@ class PerfettoWriter {
       issuing_ = {instruction.block->core, begin};
     }
     issuing_.end = instruction.row.issue;
+    if (instruction.form->pipe == Pipe::S) end_issue();
   }
 
   void end_issue() {
-    const Index begin = nanoseconds(issuing_.begin);
+    const Index begin = nanoseconds(std::exchange(issuing_.begin, issuing_.end));
     const Index end = nanoseconds(issuing_.end);
     if (end == begin) return;
     events_.add(R"("ph":"X","cat":"issue","name":"issue",{},"ts":{},"dur":{})",

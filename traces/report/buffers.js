@@ -1,8 +1,17 @@
 // One core's buffers: addresses upwards, and time to the right.
 
-const BAND = 58;
+const BAND_HEIGHTS = { least: 40, perAddress: 18, most: 220 };
 const BAND_GAP = 10;
 const TENSOR_COLOURS = ["mte2", "mte1", "m", "v", "fix", "mte3"];
+
+/** A band reaches to the highest address in use, and is taller where it holds more. */
+function bandOf(buffer, lives) {
+  const endOf = (life) => lifetimes.address[life] + tensors[lifetimes.tensor[life]].bytes;
+  const peak = lives.reduce((highest, life) => Math.max(highest, endOf(life)), 1);
+  const addresses = new Set(lives.map((life) => lifetimes.address[life])).size;
+  const { least, perAddress, most } = BAND_HEIGHTS;
+  return { buffer, lives, peak, height: Math.min(most, Math.max(least, perAddress * addresses)) };
+}
 
 class BufferMap {
   canvas = byId("buffers");
@@ -10,6 +19,7 @@ class BufferMap {
   range = [...data.window];
   /** By core and buffer, the rows of `lifetimes`. */
   lives = new Map(data.cores.map(({ core }) => [core, new Map()]));
+  bands = [];
   drawn = [];
 
   constructor() {
@@ -34,7 +44,10 @@ class BufferMap {
   showCore(core) {
     if (!this.lives.get(core).size) return;
     this.choice.value = core;
-    const used = new Set([...this.lives.get(core).values()].flat().map((life) => lifetimes.tensor[life]));
+    this.bands = Object.keys(report.capacity_bytes)
+      .filter((buffer) => this.lives.get(core).has(buffer))
+      .map((buffer) => bandOf(buffer, this.lives.get(core).get(buffer)));
+    const used = new Set(this.bands.flatMap((band) => band.lives).map((life) => lifetimes.tensor[life]));
     byId("legend").replaceChildren(element("table", {}, [...used].map((tensor) => {
       const { name, buffer, dtype, bytes } = tensors[tensor];
       return element("tr", {},
@@ -56,25 +69,23 @@ class BufferMap {
 
   draw(range = this.range) {
     this.range = range;
-    const lives = this.lives.get(this.choice.value) ?? new Map();
-    const buffers = Object.keys(report.capacity_bytes).filter((buffer) => lives.has(buffer));
-    const band = buffers.length > 2 ? BAND : 2.5 * BAND;
-    this.canvas.style.height = `${RULER + buffers.length * (band + BAND_GAP) - BAND_GAP}px`;
+    this.canvas.style.height = `${RULER + sum(this.bands, (band) => band.height + BAND_GAP) - BAND_GAP}px`;
     const surface = freshCanvas(this.canvas);
     const { pen, width, colour } = surface;
     const xOf = drawRuler(surface, range);
     this.drawn = [];
-    buffers.forEach((buffer, index) => {
-      const top = RULER + index * (band + BAND_GAP);
+    let top = RULER;
+    for (const { buffer, lives, peak, height } of this.bands) {
       pen.fillStyle = colour("inset");
-      pen.fillRect(GUTTER, top, width, band);
+      pen.fillRect(GUTTER, top, width, height);
       pen.fillStyle = colour("ink");
-      pen.fillText(buffer.toUpperCase(), 0, top + band / 2 - 8);
+      pen.fillText(buffer.toUpperCase(), 0, top + height / 2 - 8);
       pen.fillStyle = colour("faint");
-      pen.fillText(byteSize(report.capacity_bytes[buffer]), 0, top + band / 2 + 8);
-      const yOf = (address) => top + band * (1 - Math.min(1, address / report.capacity_bytes[buffer]));
-      this.drawLives(surface, lives.get(buffer), xOf, yOf);
-    });
+      const capacity = report.capacity_bytes[buffer];
+      pen.fillText(`${percent(peak / capacity)} of ${byteSize(capacity)}`, 0, top + height / 2 + 8);
+      this.drawLives(surface, lives, xOf, (address) => top + height * (1 - address / peak));
+      top += height + BAND_GAP;
+    }
   }
 
   drawLives({ pen, width, colour }, lives, xOf, yOf) {

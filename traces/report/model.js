@@ -103,6 +103,12 @@ class Lane {
   }
 }
 
+/** Puts each cube core before its two vector cores. */
+function placeOfCore(core) {
+  const [kind, number] = core.split(" ");
+  return kind === "vector" ? Number(number) : 2 * number - 0.5;
+}
+
 /** For each core that has steps, its lanes. The scalar lane also shows the issue of every step. */
 function buildLanes() {
   const ofCore = new Map(data.cores.map(({ core }) => [core, PIPES.map((pipe) => new Lane(core, pipe))]));
@@ -115,7 +121,8 @@ function buildLanes() {
   }
   return [...ofCore.values()]
     .map((lanes) => lanes.filter((lane) => lane.steps.length))
-    .filter((lanes) => lanes.length);
+    .filter((lanes) => lanes.length)
+    .sort(([a], [b]) => placeOfCore(a.core) - placeOfCore(b.core));
 }
 
 /** The critical path as a lane for each pipe, all drawn in one row. */

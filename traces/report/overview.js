@@ -46,7 +46,7 @@ function showFigures() {
   const hbmBytes = memory.hbm_read_bytes + memory.hbm_write_bytes;
   filled(byId("figures"), {}, [
     figure("Time", `${time.toFixed(2)} µs`, `${commas(report.cycles)} cycles`),
-    figure("Limited by", pipe.toUpperCase(), `busy ${percent(report.pipes[pipe].busy_us / (time || 1))} of the time`),
+    figure("Limited by", pipe.toUpperCase(), `busy ${percent(report.pipes[pipe].busy_us / (time || 1))} on the mean core`),
     figure("Cores", `${report.cores.length} of ${report.cores_available}`, `${commas(instructions)} instructions`),
     report.macs > 0 && figure("Cube", `${rounded((2e-6 * report.macs) / time)} TOPS`, `${commas(report.macs)} MACs`),
     figure("HBM", `${rounded((1e-3 * hbmBytes) / (time || 1))} GB/s`,

@@ -131,11 +131,21 @@ Report run_scenario(const Scenario& scenario, const RunSettings& settings) {
   std::optional<ScratchFolder> scratch;
   const fs::path staging = settings.out.empty() ? fs::path() : scratch.emplace(settings.out).path();
 
-  Report report =
-      settings.in_process
-          ? request.execute(settings.on_progress, staging)
-          : report_of(request, run_child(request.run_task(staging), settings.on_progress));
-  if (scratch) commit_run(staging, settings.out, scenario, report);
+  Report report;
+  bool died = false;
+  if (settings.in_process) {
+    report = request.execute(settings.on_progress, staging);
+  } else {
+    const Ending ending = run_child(request.run_task(staging), settings.on_progress);
+    died = ending.how == Ending::How::died;
+    report = report_of(request, ending);
+  }
+  if (died && !settings.recorders.empty() && fs::exists(settings.out / kTraceFile)) {
+    report.notes.push_back(fmt::format(
+        "this run left no trace, so '{}' still holds the earlier run", settings.out.string()));
+  } else if (scratch) {
+    commit_run(staging, settings.out, scenario, report);
+  }
   return report;
 }
 
