@@ -1,6 +1,7 @@
 #include "tiksim/memory/array.hpp"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <cmath>
@@ -11,6 +12,20 @@
 
 namespace tiksim {
 namespace {
+
+/// In huge pages where it can be: a tile of a wide matrix has each row in another small one.
+std::vector<std::byte> zeroed_bytes(Index count) {
+  constexpr Index kHugePage = Index{2} << 20;
+  std::vector<std::byte> bytes;
+  bytes.reserve(count);
+  const auto skipped =
+      static_cast<Index>(-reinterpret_cast<std::uintptr_t>(bytes.data()) % kHugePage);
+  if (count >= skipped + kHugePage) {
+    madvise(bytes.data() + skipped, round_down(count - skipped, kHugePage), MADV_HUGEPAGE);
+  }
+  bytes.resize(count);
+  return bytes;
+}
 
 template <class T>
 T nearest(double value) {
@@ -44,7 +59,7 @@ Array::Array(DType dtype, Shape shape)
     : dtype_(dtype),
       shape_(std::move(shape)),
       size_(element_count(shape_)),
-      storage_(round_up(size_ * size_of(dtype), kBlockBytes)) {}
+      storage_(zeroed_bytes(round_up(size_ * size_of(dtype), kBlockBytes))) {}
 
 Array Array::from_doubles(DType dtype, Shape shape, std::span<const double> values) {
   Array array(dtype, std::move(shape));

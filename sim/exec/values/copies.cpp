@@ -62,28 +62,39 @@ void run(const isa::DataMovePad& move, Context& context) {
 }
 
 void run(const isa::Nd2Nz& move, Context& context) {
-  // Rows of a wide matrix lie pages apart, where the host's own prefetcher does not look.
+  // Pitches are often powers of two, which crowd into few sets of the host's cache. So a few rows
+  // go at once, to fill whole lines; and the next are fetched early, as they lie pages away.
+  constexpr Index kRowsAtOnce = 4;
   constexpr Index kRowsAhead = 8;
+  constexpr Index kHostLineBytes = 64;
   const Index size = move.src.element_bytes();
   const Index whole = round_down(move.nd_d * size, kBlockBytes);
   const Index rest = move.nd_d * size - whole;
   const Index src_pitch = move.src_n_stride * size;
-  const Index group_pitch = move.dst_c0_stride * kBlockBytes;
-  const std::byte* source = context.data(move.src);
-  std::byte* target = context.data(move.dst);
+  const Index dst_pitch = move.dst_n_stride * kBlockBytes;
+  const Index group_blocks = move.dst_c0_stride;
 
   for (Index matrix = 0; matrix < move.nd_num; ++matrix) {
-    for (Index row = 0; row < move.nd_n; ++row) {
-      const std::byte* from = source + matrix * move.src_nd_stride * size + row * src_pitch;
-      const std::byte* ahead = from + (row + kRowsAhead < move.nd_n ? kRowsAhead * src_pitch : 0);
-      Index to = matrix * move.dst_nd_stride * size + row * move.dst_n_stride * kBlockBytes;
-      for (Index at = 0; at < whole; at += kBlockBytes, to += group_pitch) {
-        __builtin_prefetch(ahead + at);
-        std::memcpy(target + to, from + at, kBlockBytes);
+    const std::byte* source = context.data(move.src) + matrix * move.src_nd_stride * size;
+    std::byte* target = context.data(move.dst) + matrix * move.dst_nd_stride * size;
+    for (Index first = 0; first < move.nd_n; first += kRowsAtOnce) {
+      const Index end = std::min(first + kRowsAtOnce, move.nd_n);
+      for (Index row = first + kRowsAhead; row < std::min(end + kRowsAhead, move.nd_n); ++row) {
+        for (Index at = 0; at < whole + kBlockBytes; at += kHostLineBytes) {
+          __builtin_prefetch(source + row * src_pitch + at, 0, 2);
+        }
       }
-      if (rest == 0) continue;
-      std::memset(target + to, 0, kBlockBytes);
-      std::memcpy(target + to, from + whole, rest);
+      for (Index at = 0; at < whole; at += kBlockBytes) {
+        for (Index row = first; row < end; ++row) {
+          std::memcpy(target + row * dst_pitch + at * group_blocks, source + row * src_pitch + at,
+                      kBlockBytes);
+        }
+      }
+      for (Index row = first; rest > 0 && row < end; ++row) {
+        std::byte* to = target + row * dst_pitch + whole * group_blocks;
+        std::memset(to, 0, kBlockBytes);
+        std::memcpy(to, source + row * src_pitch + whole, rest);
+      }
     }
   }
 }

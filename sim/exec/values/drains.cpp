@@ -14,11 +14,13 @@ struct Conversion {
   bool scales;
   Context& context;
 
+  bool is_a_copy() const { return !relu && !scales && from == dst.dtype; }
+
   /// Converts at most a batch, bound for `offset` in `dst`. `quantisation_of(i)` serves element i.
   template <class QuantisationOf>
   const std::byte* operator()(const std::byte* source, Index count, Index offset, RawBatch& room,
                               const QuantisationOf& quantisation_of) const {
-    if (!relu && !scales && from == dst.dtype) return source;
+    if (is_a_copy()) return source;
     const Index size = dst.element_bytes();
     Batch<float> widened;
     const float* floats = is_float(from) ? rectified(source, count, widened) : nullptr;
@@ -150,6 +152,7 @@ void run(const isa::Fixpipe& fix, Context& context) {
                            context};
   const std::byte* words = args.quant_tensor ? context.data(args.quant_tensor) : nullptr;
   const Quantisation shared = unpack_quant_word(args.quant.value_or(0));
+  std::byte* target = context.data(fix.dst);
   Destination destination(fix.dst, fix.atomic, context);
   RawBatch gathered;
   RawBatch room;
@@ -164,6 +167,9 @@ void run(const isa::Fixpipe& fix, Context& context) {
       };
       const Index count = patch.rows * patch.cols;
       const Index offset = matrix * args.dst_nd_stride * out + patch.dst_offset;
+      if (convert.is_a_copy() && fix.atomic == Atomic::off) {
+        return gather(accumulator, in, fix.src_stride, patch, target + offset);
+      }
       gather(accumulator, in, fix.src_stride, patch, gathered.bytes());
       destination.write(offset, convert(gathered.bytes(), count, offset, room, quantisation_of),
                         count * out);

@@ -19,30 +19,63 @@ Index repeats_at_once(const isa::Elementwise& vector) {
   return runs_on ? 1 : kMaxRepeat;
 }
 
-void compute(Op op, DType type, const FormulaInputs& in, Index count, float* results) {
-  const auto apply = [&](Formula formula) { simd().apply(formula, in, count, results); };
-  const auto each = [&](float (*function)(float)) {
-    std::transform(in.a, in.a + count, results, function);
-  };
+/// Nothing, for a function that is computed an element at a time.
+std::optional<Formula> formula_for(Op op, DType type) {
   // clang-format off
   switch (op) {
-    case vadd: case vadds:             return apply(Formula::add);
-    case vsub:                         return apply(Formula::subtract);
-    case vmul: case vmuls:             return apply(Formula::multiply);
-    case vdiv:                         return apply(Formula::divide);
-    case vmax: case vmaxs: case vrelu: return apply(Formula::max);
-    case vmin: case vmins:             return apply(Formula::min);
-    case vmla: case vmadd: case vaxpy: return apply(type == DType::f32 ? Formula::fused
-                                                                       : Formula::fused_to_odd);
-    case vexp:                         return apply(Formula::exp);
-    case vsqrt:                        return apply(Formula::sqrt);
-    case vabs:                         return apply(Formula::abs);
-    case vln:                          return each(logarithm);
-    case vrec:                         return each(reciprocal_estimate);
-    case vrsqrt:                       return each(reciprocal_root_estimate);
+    case vadd: case vadds:             return Formula::add;
+    case vsub:                         return Formula::subtract;
+    case vmul: case vmuls:             return Formula::multiply;
+    case vdiv:                         return Formula::divide;
+    case vmax: case vmaxs: case vrelu: return Formula::max;
+    case vmin: case vmins:             return Formula::min;
+    case vmla: case vmadd: case vaxpy: return type == DType::f32 ? Formula::fused
+                                                                 : Formula::fused_to_odd;
+    case vexp:                         return Formula::exp;
+    case vsqrt:                        return Formula::sqrt;
+    case vabs:                         return Formula::abs;
+    case vln: case vrec: case vrsqrt:  return std::nullopt;
     default:                           refuse_type(name_of(op), type);
   }
   // clang-format on
+}
+
+void compute(Op op, DType type, const FormulaInputs& in, Index count, float* results) {
+  if (const auto formula = formula_for(op, type)) return simd().apply(*formula, in, count, results);
+  std::transform(in.a, in.a + count, results,
+                 op == vln    ? logarithm
+                 : op == vrec ? reciprocal_estimate
+                              : reciprocal_root_estimate);
+}
+
+/// Finite results in f32 need no rounding and no report, so whole repeats of them can go straight
+/// to their place. Gives how many did.
+Index run_plain_repeats(const isa::Elementwise& vector, Context& context) {
+  const auto is_plain = [](const isa::VectorOperand& operand) {
+    return operand.at.dtype == DType::f32 && operand.blk == 1;
+  };
+  const bool two_sources = takes_two_sources(vector.op);
+  if (!is_plain(vector.dst) || !is_plain(vector.src0) || (two_sources && !is_plain(vector.src1)) ||
+      !vector.loop.all_lanes() || reads_its_destination(vector.op)) {
+    return 0;
+  }
+  const std::optional<Formula> formula = formula_for(vector.op, DType::f32);
+  if (!formula) return 0;
+
+  const auto floats = [&](const isa::VectorOperand& operand) {
+    return reinterpret_cast<float*>(context.data(operand.at));
+  };
+  constexpr Index kBlock = kBlockBytes / sizeof(float);
+  std::array<float, WholeRepeats::kLanes> scalar;
+  if (!two_sources) scalar.fill(vector.op >= vadds ? float_of(vector.scalar, DType::f32) : 0);
+  return simd().apply_while_finite(*formula,
+                                   {.dst = floats(vector.dst),
+                                    .a = floats(vector.src0),
+                                    .b = two_sources ? floats(vector.src1) : scalar.data(),
+                                    .dst_step = vector.dst.rep * kBlock,
+                                    .a_step = vector.src0.rep * kBlock,
+                                    .b_step = two_sources ? vector.src1.rep * kBlock : 0,
+                                    .repeats = vector.loop.repeat});
 }
 
 /// What a result that came out too large, or as NaN, should have been.
@@ -62,6 +95,9 @@ double exact_result(Op op, double a, double b, double c, double result) {
 }
 
 void run_floats(const isa::Elementwise& vector, Context& context) {
+  const Index done = run_plain_repeats(vector, context);
+  if (done == vector.loop.repeat) return;
+
   const Op op = vector.op;
   const bool two_sources = takes_two_sources(op);
   const LaneAccess dst(vector.dst, vector.loop, context);
@@ -77,7 +113,9 @@ void run_floats(const isa::Elementwise& vector, Context& context) {
   } rooms[3];
   Batch<float> results;
   for_each_batch(
-      vector.loop.repeat, dst.lanes(), repeats_at_once(vector), [&](Repeats repeats, Index count) {
+      vector.loop.repeat - done, dst.lanes(), repeats_at_once(vector),
+      [&](Repeats repeats, Index count) {
+        repeats.first += done;
         const auto read = [&](const LaneAccess& operand, auto& room) {
           return as_floats(operand.read(repeats, room.raw), operand.dtype(), count,
                            room.floats.data());

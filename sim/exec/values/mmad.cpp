@@ -168,6 +168,14 @@ class Product {
     const Operand& dst = mmad_.dst;
     const Index used = args_.m * kFractalRows;
     panel_.start = starting_floats(first_group);
+    // Products of f16 are too small to overflow f32. So nothing needs the old sums to explain an
+    // event, and whole fractals can be summed where they lie.
+    if (mmad_.a.dtype == DType::f16 && dst.dtype == DType::f32 && used == group_elements_) {
+      panel_.sums = reinterpret_cast<float*>(c_ + c_offset(first_group));
+      panel_.settles = true;
+      panel_.saturates = context_.saturates();
+      return simd().multiply(panel_);
+    }
     simd().multiply(panel_);
     for (Index group = 0; group < panel_.groups; ++group) {
       const float* sums = panel_.sums + group * group_elements_;

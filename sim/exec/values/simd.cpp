@@ -55,8 +55,8 @@ HWY_INLINE V fused(V a, V b, V c) {
 #include "exec/values/simd_vector.inc"
 
 const Simd* loops() {
-  static constexpr Simd kLoops{widen, narrow,       any_beyond, apply,   fold_pairs,
-                               find,  copy_fractal, transpose,  multiply};
+  static constexpr Simd kLoops{widen,      narrow, any_beyond,   apply,     apply_while_finite,
+                               fold_pairs, find,   copy_fractal, transpose, multiply};
   return &kLoops;
 }
 

@@ -16,11 +16,11 @@ enum class Formula : std::uint8_t {
   divide,
   max,
   min,
-  fused,         ///< a * b + c, rounded once.
-  fused_to_odd,  ///< The same for an exact product, so rounded that narrowing rounds only once.
   exp,
   sqrt,
   abs,
+  fused,         ///< a * b + c, rounded once.
+  fused_to_odd,  ///< The same for an exact product, so rounded that narrowing rounds only once.
 };
 
 inline constexpr Index kWidestVector = 16;
@@ -30,6 +30,17 @@ struct FormulaInputs {
   const float* b;
   const float* c;
   bool b_is_scalar = false;  ///< Then `b` holds `kWidestVector` copies of it.
+};
+
+/// Whole repeats of f32, where they lie. Steps count elements from one repeat to the next.
+struct WholeRepeats {
+  static constexpr Index kLanes = 64;
+
+  float* dst;
+  const float* a;
+  const float* b;
+  Index dst_step, a_step, b_step;
+  Index repeats;
 };
 
 /// sums = start + a x b, for a few groups of 16 columns. Rows are padded to 16.
@@ -44,6 +55,8 @@ struct PanelProduct {
   float* sums;
   Index sums_pitch;
   Index rows, depth, groups;
+  bool settles = false;  ///< Store the sums as `narrow` would to f32.
+  bool saturates = false;
 };
 
 struct Simd {
@@ -57,6 +70,10 @@ struct Simd {
   bool (*any_beyond)(const float* values, Index count, float limit);
 
   void (*apply)(Formula formula, const FormulaInputs& inputs, Index count, float* results);
+
+  /// Works through the repeats in order, for a formula of at most two inputs. Stops before the
+  /// first one with a result that is not finite, and gives the number that it has stored.
+  Index (*apply_while_finite)(Formula formula, const WholeRepeats& work);
 
   /// results[i] = values[2i] op values[2i + 1], for add, max or min. May work in place.
   void (*fold_pairs)(Formula formula, const float* values, Index pairs, float* results);

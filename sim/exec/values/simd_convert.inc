@@ -94,15 +94,28 @@ void widen(const std::byte* from, DType type, Index count, float* to) {
   }
 }
 
-void narrow(const float* from, Index count, DType type, bool saturates, std::byte* to) {
-  using Limits = std::numeric_limits<float>;
-  const float limit = saturates ? largest(type) : Limits::infinity();
-  const float for_nan = saturates ? 0 : Limits::quiet_NaN();
-  const auto settled = [=](auto d, Index i) HWY_ATTR {
-    const auto value = hn::LoadU(d, from + i);
+/// Gives every NaN the same bits; or under saturation makes it 0, and an overflow the largest value.
+struct Settle {
+  float limit = std::numeric_limits<float>::infinity();
+  float for_nan = std::numeric_limits<float>::quiet_NaN();
+
+  Settle(DType type, bool saturates) {
+    if (!saturates) return;
+    limit = largest(type);
+    for_nan = 0;
+  }
+
+  template <class V>
+  HWY_INLINE V operator()(V value) const {
+    const hn::DFromV<V> d;
     return hn::IfThenElse(hn::IsNaN(value), hn::Set(d, for_nan),
                           hn::Min(hn::Max(value, hn::Set(d, -limit)), hn::Set(d, limit)));
-  };
+  }
+};
+
+void narrow(const float* from, Index count, DType type, bool saturates, std::byte* to) {
+  const Settle settle(type, saturates);
+  const auto settled = [=](auto d, Index i) HWY_ATTR { return settle(hn::LoadU(d, from + i)); };
   auto* halves = reinterpret_cast<std::uint16_t*>(to);
   switch (type) {
     case DType::f16:

@@ -18,29 +18,55 @@ void transpose(const std::byte* from, std::byte* to) {
 
 #else
 
+/// Transposes the 8 x 8 square in each 128-bit part of eight rows, by three perfect shuffles.
+template <class D, class Load, class Store>
+HWY_INLINE void transpose_squares(D d, const Load& load_row, const Store& store_row) {
+  hn::Vec<D> rows[4][8];
+#pragma GCC unroll 8
+  for (Index i = 0; i < 8; ++i) rows[0][i] = load_row(i);
+#pragma GCC unroll 12
+  for (Index step = 0; step < 12; ++step) {
+    const Index pass = step / 4;
+    const Index i = step % 4;
+    rows[pass + 1][2 * i] = hn::InterleaveLower(d, rows[pass][i], rows[pass][i + 4]);
+    rows[pass + 1][2 * i + 1] = hn::InterleaveUpper(d, rows[pass][i], rows[pass][i + 4]);
+  }
+#pragma GCC unroll 8
+  for (Index i = 0; i < 8; ++i) store_row(i, rows[3][i]);
+}
+
 void transpose(const std::byte* from, std::byte* to) {
+  const auto* in = reinterpret_cast<const std::uint16_t*>(from);
+  auto* out = reinterpret_cast<std::uint16_t*>(to);
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  // All four squares at once: a vector holds rows i and i + 8, and its middle parts change places.
+  const hn::FixedTag<std::uint16_t, 2 * kFractalRows> d;
+  const hn::Half<decltype(d)> row;
+  const hn::Repartition<std::uint64_t, decltype(d)> words;
+  static constexpr std::array<std::int64_t, 8> kOrder{0, 1, 4, 5, 2, 3, 6, 7};
+  const auto order = hn::SetTableIndices(words, kOrder.data());
+  transpose_squares(
+      d,
+      [&](Index i) HWY_ATTR {
+        return hn::Combine(d, hn::LoadU(row, in + (i + 8) * kFractalRows),
+                           hn::LoadU(row, in + i * kFractalRows));
+      },
+      [&](Index i, auto squares) HWY_ATTR {
+        const auto both = hn::BitCast(d, hn::TableLookupLanes(hn::BitCast(words, squares), order));
+        hn::StoreU(hn::LowerHalf(row, both), row, out + i * kFractalRows);
+        hn::StoreU(hn::UpperHalf(row, both), row, out + (i + 8) * kFractalRows);
+      });
+#else
   const hn::Full128<std::uint16_t> d;
-  using Row = hn::Vec<decltype(d)>;
   for (Index quarter = 0; quarter < 4; ++quarter) {
     const Index top = quarter / 2 * 8;
     const Index left = quarter % 2 * 8;
-    const auto* in = reinterpret_cast<const std::uint16_t*>(from) + top * kFractalRows + left;
-    auto* out = reinterpret_cast<std::uint16_t*>(to) + left * kFractalRows + top;
-
-    // Three perfect shuffles transpose eight rows.
-    Row rows[4][8];
-#pragma GCC unroll 8
-    for (Index i = 0; i < 8; ++i) rows[0][i] = hn::LoadU(d, in + i * kFractalRows);
-#pragma GCC unroll 12
-    for (Index step = 0; step < 12; ++step) {
-      const Index pass = step / 4;
-      const Index i = step % 4;
-      rows[pass + 1][2 * i] = hn::InterleaveLower(d, rows[pass][i], rows[pass][i + 4]);
-      rows[pass + 1][2 * i + 1] = hn::InterleaveUpper(d, rows[pass][i], rows[pass][i + 4]);
-    }
-#pragma GCC unroll 8
-    for (Index i = 0; i < 8; ++i) hn::StoreU(rows[3][i], d, out + i * kFractalRows);
+    transpose_squares(
+        d, [&](Index i) HWY_ATTR { return hn::LoadU(d, in + (top + i) * kFractalRows + left); },
+        [&](Index i, auto row)
+            HWY_ATTR { hn::StoreU(row, d, out + (left + i) * kFractalRows + top); });
   }
+#endif
 }
 
 #endif
@@ -82,6 +108,11 @@ void multiply_columns(const PanelProduct& product, Index first_column) {
         const auto left = hn::Set(d, column[i / kVectors * kFractalRows]);
         sums[i] = fused(left, right[i % kVectors], sums[i]);
       }
+    }
+    if (product.settles) {
+      const Settle settle(DType::f32, product.saturates);
+#pragma GCC unroll 24
+      for (auto& sum : sums) sum = settle(sum);
     }
     float* const results = product.sums;
 #pragma GCC unroll 24

@@ -78,14 +78,46 @@ void apply_formula(FormulaInputs in, Index count, float* results) {
   });
 }
 
+template <Formula kFormula>
+Index apply_to_repeats(WholeRepeats work) {
+  constexpr Index kVectors = WholeRepeats::kLanes / kLanes;
+  const Floats d;
+  const hn::RebindToSigned<Floats> di;
+  for (Index repeat = 0; repeat < work.repeats; ++repeat) {
+    hn::Vec<Floats> results[kVectors];
+    auto top = hn::Zero(di);
+#pragma GCC unroll 4
+    for (Index v = 0; v < kVectors; ++v) {
+      const auto b = hn::LoadU(d, work.b + repeat * work.b_step + v * kLanes);
+      results[v] = evaluate<kFormula>(hn::LoadU(d, work.a + repeat * work.a_step + v * kLanes), b, b);
+      top = hn::Max(top, hn::BitCast(di, hn::Abs(results[v])));
+    }
+    if (!hn::AllFalse(di, top > hn::BitCast(di, hn::Set(d, largest(DType::f32))))) return repeat;
+#pragma GCC unroll 4
+    for (Index v = 0; v < kVectors; ++v) {
+      hn::StoreU(results[v], d, work.dst + repeat * work.dst_step + v * kLanes);
+    }
+  }
+  return work.repeats;
+}
+
 void apply(Formula formula, const FormulaInputs& inputs, Index count, float* results) {
   using enum Formula;
   static constexpr std::array kLoops{
       apply_formula<add>,    apply_formula<subtract>,     apply_formula<multiply>,
       apply_formula<divide>, apply_formula<max>,          apply_formula<min>,
-      apply_formula<fused>,  apply_formula<fused_to_odd>, apply_formula<exp>,
-      apply_formula<sqrt>,   apply_formula<abs>};
+      apply_formula<exp>,    apply_formula<sqrt>,         apply_formula<abs>,
+      apply_formula<fused>,  apply_formula<fused_to_odd>};
   kLoops[static_cast<std::size_t>(formula)](inputs, count, results);
+}
+
+Index apply_while_finite(Formula formula, const WholeRepeats& work) {
+  using enum Formula;
+  static constexpr std::array kLoops{
+      apply_to_repeats<add>,    apply_to_repeats<subtract>, apply_to_repeats<multiply>,
+      apply_to_repeats<divide>, apply_to_repeats<max>,      apply_to_repeats<min>,
+      apply_to_repeats<exp>,    apply_to_repeats<sqrt>,     apply_to_repeats<abs>};
+  return kLoops[static_cast<std::size_t>(formula)](work);
 }
 
 template <Formula kFormula>

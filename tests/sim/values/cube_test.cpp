@@ -92,6 +92,24 @@ TEST(Mmad, NotesAnOverflowButNotAnInfiniteInput) {
   EXPECT_EQ(rig.events()[0].exact, 120005);
 }
 
+TEST(Mmad, SettlesInfinityAndNanInWholeFractalsOfF32) {
+  on_every_target([] {
+    for (const Chip* chip : {&first_generation(), &second_generation()}) {
+      Rig rig(*chip, 1);
+      const isa::Mmad mmad = mmad_of(rig, {DType::f32, DType::f16, DType::f16}, {16, 1, 2});
+      rig.set(mmad.a, {-HUGE_VAL});
+      std::vector<Real> columns(32, 0);
+      columns[0] = 2;
+      rig.set(mmad.b, columns);
+      rig.run(mmad);
+      EXPECT_EQ(rig.result(mmad.dst, 0), chip->saturates ? -0x1.FFFFFEp127 : -HUGE_VAL);
+      const Real invalid = rig.result(mmad.dst, 1);
+      EXPECT_TRUE(chip->saturates ? invalid == 0 : std::isnan(invalid) && !std::signbit(invalid));
+      EXPECT_TRUE(rig.events().empty());
+    }
+  });
+}
+
 Real rectified(Real value, bool relu) { return relu && value <= 0 ? 0 : value; }
 
 TEST(TensorMov, MatchesTheModel) {

@@ -222,6 +222,24 @@ TEST(Overflow, SaturatesOnTheFirstGenerationOnly) {
   }
 }
 
+TEST(Overflow, InALaterRepeatOfF32LeavesEveryOtherElementDoneOnce) {
+  on_every_target([] {
+    for (const Chip* chip : {&first_generation(), &second_generation()}) {
+      Rig rig(*chip, 1);
+      const Operand x = rig.operand(Buffer::UB, DType::f32);
+      std::vector<Real> inputs(3 * 64, 3);
+      inputs[120] = 0x1p100;
+      rig.set(x, inputs);
+      rig.run(isa::Elementwise{vmul, loop_of(DType::f32, 3), {x}, {x}, {x}});
+      for (Index i = 0; i < std::ssize(inputs); ++i) {
+        ASSERT_EQ(rig.result(x, i), i != 120 ? 9 : chip->saturates ? 0x1.FFFFFEp127 : HUGE_VAL);
+      }
+      ASSERT_EQ(rig.events().size(), 1);
+      EXPECT_EQ(rig.events()[0].element.offset, 4 * 120);
+    }
+  });
+}
+
 TEST(Overflow, ASumNamesItsExactValue) {
   for (const Chip* chip : {&first_generation(), &second_generation()}) {
     Rig rig(*chip, 1);
