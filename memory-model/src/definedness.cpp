@@ -2,13 +2,23 @@
 
 namespace tiksim {
 
+const Tag* Definedness::uniform_around(const Span& span) const {
+  const ByteRange hull{span.start, span.end()};
+  const bool pays = span.stride >= 0 && span.outer_stride >= 0 &&
+                    hull.size() <= span.runs() * (span.bytes + Shadow<Tag>::kSectionBytes);
+  return pays ? tags_.plainly_uniform(hull) : nullptr;
+}
+
 void Definedness::assign(const Span& span, Tag tag) {
-  if (!span.empty()) span.for_each_run([&](ByteRange run) { tags_.assign(run, tag); });
+  if (span.empty()) return;
+  if (const Tag* present = uniform_around(span); present != nullptr && *present == tag) return;
+  span.for_each_run([&](ByteRange run) { tags_.assign(run, tag); });
 }
 
 Tag Definedness::worst(const Span& span) const {
   Tag worst = kDefined;
   if (span.empty()) return worst;
+  if (const Tag* present = uniform_around(span)) return *present;
   span.for_each_run([&](ByteRange run) {
     tags_.visit(run, [&](Tag tag, ByteRange) {
       if (tag > worst && !is_undefined(worst)) worst = tag;

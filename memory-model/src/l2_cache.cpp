@@ -9,10 +9,10 @@ constexpr Index kGenerations = 1024;
 constexpr std::size_t kPageLines = 2048;
 constexpr unsigned kWholeLine = 0xF;
 
-/// The sectors that bytes [begin, end) of a line touch.
-unsigned sectors_of(std::size_t begin, std::size_t end) {
+/// The sectors that the bytes from `first` to `last` touch, in their line.
+unsigned sectors_of(std::size_t first, std::size_t last) {
   constexpr std::size_t kSector = L2Cache::kSectorBytes;
-  return (2U << ((end - 1) / kSector)) - (1U << (begin / kSector));
+  return (2U << (last / kSector % 4)) - (1U << (first / kSector % 4));
 }
 
 Index count_of(unsigned sectors) {
@@ -26,76 +26,96 @@ L2Cache::L2Cache(Index capacity_bytes)
       generation_lines_(std::max<Index>(1, capacity_ / kGenerations)),
       ages_(16) {}
 
-L2Cache::Traffic L2Cache::access(const Span& span, Kind kind, bool bypass) {
-  Traffic traffic;
-  const bool dense = span.count > 1 && span.stride == span.bytes;
-  span.for_each_run([&](ByteRange run) {
-    const bool ragged = !dense && run.begin % kSectorBytes != 0;
-    access_run(run, kind, bypass || capacity_ == 0, ragged, traffic);
-  });
-  return traffic;
-}
-
-inline L2Cache::Line& L2Cache::line_at(Index number) {
-  const std::size_t page = static_cast<std::size_t>(number) / kPageLines;
+[[gnu::noinline]] void L2Cache::make_page(std::size_t page) {
   if (page >= pages_.size()) pages_.resize(page + 1);
-  if (pages_[page].empty()) pages_[page].resize(kPageLines);
-  return pages_[page][static_cast<std::size_t>(number) % kPageLines];
+  pages_[page].resize(kPageLines);
 }
 
-inline void L2Cache::make_youngest(Line& line, unsigned dirtied, Traffic& traffic) {
-  if (line.generation < oldest_) {
-    ++resident_;
-  } else {
-    Generation& old = generation(line.generation);
-    --old.lines;
-    old.dirty_sectors -= count_of(line.dirty);
-  }
-  line.generation = youngest_;
-  line.dirty |= dirtied;
+inline L2Cache::Line& L2Cache::line_at(std::size_t number) {
+  const std::size_t page = number / kPageLines;
+  if (page >= pages_.size() || pages_[page].empty()) [[unlikely]]
+    make_page(page);
+  return pages_[page][number % kPageLines];
+}
+
+inline void L2Cache::make_youngest(Line& line, unsigned valid, unsigned dirty, Traffic& traffic) {
+  line = {valid, dirty, youngest_};
   Generation& young = generation(youngest_);
-  young.dirty_sectors += count_of(line.dirty);
+  if (dirty != 0) young.dirty_sectors += count_of(dirty);
   if (++young.lines == generation_lines_ || resident_ > capacity_) turn_over(traffic);
 }
 
 /// A ragged run, one that starts inside a sector, fetches whole lines: if it misses at all, every
 /// line that it touches.
-inline void L2Cache::access_run(ByteRange run, Kind kind, bool bypass, bool ragged,
-                                Traffic& traffic) {
-  const Index misses_before = traffic.miss_requests;
+template <L2Cache::Kind kKind>
+[[gnu::flatten]] L2Cache::Traffic L2Cache::access_as(const Span& span, bool bypass) {
+  const bool dense = span.count > 1 && span.stride == span.bytes;
+  Traffic traffic;
   Index requests = 0;
-  for (Index at = run.begin; at < run.end; ++requests) {
-    const Index offset = at & (kLineBytes - 1);
-    const Index bytes = std::min(run.end - at, kLineBytes - offset);
-    const unsigned wanted = sectors_of(offset, offset + bytes);
-    Line& slot = line_at(at / kLineBytes);
-    at += bytes;
 
-    const bool resident = slot.generation >= oldest_;
-    Line line = resident ? slot : Line{};
-    const bool cached = resident || !bypass;
-    const unsigned absent = wanted & ~line.valid;
-    const bool fetches = kind != Kind::write && absent != 0;
-    if (fetches || !cached) {
-      ++traffic.miss_requests;
-      traffic.miss_bytes += bytes;
-      if (fetches && !ragged) traffic.hbm_read_bytes += count_of(absent) * kSectorBytes;
-      if (!cached && kind != Kind::read) traffic.hbm_write_bytes += count_of(wanted) * kSectorBytes;
-    } else {
-      ++traffic.hit_requests;
-      traffic.hit_bytes += bytes;
+  span.for_each_run([&](ByteRange run) {
+    const auto begin = static_cast<std::size_t>(run.begin);
+    const auto last = static_cast<std::size_t>(run.end - 1);
+    const bool ragged = !dense && begin % kSectorBytes != 0;
+    bool missed = false;
+    for (std::size_t at = begin; at <= last; at = (at | (kLineBytes - 1)) + 1, ++requests) {
+      const std::size_t stop = std::min<std::size_t>(last, at | (kLineBytes - 1));
+      const unsigned wanted = sectors_of(at, stop);
+      Line& slot = line_at(at / kLineBytes);
+
+      const bool resident = slot.generation >= oldest_;
+      const Line line = resident ? slot : Line{};
+      const bool cached = resident || !bypass;
+      const unsigned absent = kKind == Kind::write ? 0 : wanted & ~line.valid;
+      unsigned valid = line.valid | wanted;
+      if (absent != 0 || !cached) [[unlikely]] {
+        missed = true;
+        ++traffic.miss_requests;
+        traffic.miss_bytes += static_cast<Index>(stop + 1 - at);
+        if (ragged) {
+          valid = kWholeLine;
+        } else {
+          traffic.hbm_read_bytes += count_of(absent) * kSectorBytes;
+        }
+        if (!cached) {
+          if (kKind != Kind::read) traffic.hbm_write_bytes += count_of(wanted) * kSectorBytes;
+          continue;
+        }
+      }
+      if (resident) {
+        Generation& old = generation(line.generation);
+        --old.lines;
+        if (line.dirty != 0) old.dirty_sectors -= count_of(line.dirty);
+      } else {
+        ++resident_;
+      }
+      make_youngest(slot, valid, line.dirty | (kKind == Kind::read ? 0 : wanted), traffic);
     }
-    if (!cached) continue;
-    line.valid |= fetches && ragged ? kWholeLine : wanted;
-    make_youngest(line, kind == Kind::read ? 0 : wanted, traffic);
-    slot = line;
-  }
-  if (ragged && kind != Kind::write && traffic.miss_requests > misses_before) {
-    traffic.hbm_read_bytes += requests * kLineBytes;
-  }
+    if (missed && ragged && kKind != Kind::write) {
+      traffic.hbm_read_bytes +=
+          static_cast<Index>(last / kLineBytes + 1 - begin / kLineBytes) * kLineBytes;
+    }
+  });
+  traffic.hit_requests = requests - traffic.miss_requests;
+  traffic.hit_bytes = span.total_bytes() - traffic.miss_bytes;
+  return traffic;
 }
 
-void L2Cache::turn_over(Traffic& traffic) {
+L2Cache::Traffic L2Cache::access(const Span& span, Kind kind, bool bypass) {
+  if (span.empty()) return {};
+  // The rows of a wide matrix have their tags far apart, so the host fetches them all at once.
+  if (span.stride > kLineBytes) {
+    span.for_each_run([&](ByteRange run) {
+      __builtin_prefetch(&line_at(static_cast<std::size_t>(run.begin) / kLineBytes));
+    });
+  }
+  bypass = bypass || capacity_ == 0;
+  if (kind == Kind::read) return access_as<Kind::read>(span, bypass);
+  return kind == Kind::write ? access_as<Kind::write>(span, bypass)
+                             : access_as<Kind::add>(span, bypass);
+}
+
+[[gnu::noinline]] void L2Cache::turn_over(Traffic& traffic) {
   while (oldest_ < youngest_ && (resident_ > capacity_ || generation(oldest_).lines == 0)) {
     Generation& leaving = generation(oldest_++);
     resident_ -= leaving.lines;

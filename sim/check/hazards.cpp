@@ -11,6 +11,8 @@ using isa::Use;
 constexpr PerPipe<std::size_t> kReadSlot{
     {/*S*/ 0, /*V*/ 1, /*M*/ 0, /*MTE1*/ 1, /*MTE2*/ 3, /*MTE3*/ 2, /*FIX*/ 3}};
 
+constexpr std::size_t kMostDeferred = 256;
+
 /// The compare mask is a register, which the vector unit keeps in order by itself.
 bool is_tracked(const isa::Access& access) {
   return access.operand.buffer() != Buffer::GM && access.operand.buffer() != Buffer::CMP;
@@ -38,43 +40,83 @@ void Hazards::touch(const isa::Footprint& footprint) {
   }
 }
 
+inline bool Hazards::meet_once(Step mark, Use use, const isa::Access& access, ByteRange bytes) {
+  const std::uint64_t pair = std::uint64_t{ordering_.current()} << 32U | mark;
+  std::uint64_t& met = met_[mark % met_.size()];
+  if (met == pair) return false;
+  const bool may_race = meet({mark - 1, use, &access, bytes});
+  if (!may_race) met = pair;
+  return may_race;
+}
+
+/// Then each conflict of the current step becomes a plain wait, whichever bytes it has.
+bool Hazards::is_plainly_automatic() const {
+  const Ordering::Record& current = ordering_[ordering_.current()];
+  return !current.manual && ordering_.current() + 1 == ordering_.issued();
+}
+
+/// A tile in L1 is written whole, read in many strided slices, and written whole again. Marking the
+/// slices would cut its shadow to pieces, so they wait in a list for that next write.
+bool Hazards::defer_read(const isa::Access& access, Step mark, std::size_t slot) {
+  if (access.operand.buffer() != Buffer::L1 || !is_plainly_automatic()) return false;
+  if (l1_reads_.size() == kMostDeferred) {
+    for (const Unmarked& read : l1_reads_) mark_deferred(read);
+    l1_reads_.clear();
+  }
+  const ByteRange hull{access.span.start, access.span.end()};
+  const Marks* marks = marks_[Buffer::L1].plainly_uniform(hull);
+  if (marks == nullptr) return false;
+  if (marks->write != 0) meet_once(marks->write, Use::write, access, hull);
+  l1_reads_.push_back({access.span, mark, slot});
+  return true;
+}
+
+void Hazards::meet_deferred_reads(const isa::Access& write) {
+  const ByteRange hull{write.span.start, write.span.end()};
+  const bool fills_hull = write.span.runs() == 1 && is_plainly_automatic();
+  std::erase_if(l1_reads_, [&](const Unmarked& read) {
+    const Index end = read.span.end();
+    if (end <= hull.begin || read.span.start >= hull.end) return false;
+    if (fills_hull && read.span.start >= hull.begin && end <= hull.end) {
+      meet_once(read.mark, Use::read, write, hull);
+    } else {
+      mark_deferred(read);
+    }
+    return true;
+  });
+}
+
+void Hazards::mark_deferred(const Unmarked& read) {
+  marks_[Buffer::L1].update_each(read.span, [&](Marks& marks, ByteRange) {
+    marks.reads[read.slot] = std::max(marks.reads[read.slot], read.mark);
+  });
+}
+
 void Hazards::read(const isa::Access& access) {
   Shadow<Marks>& shadow = marks_[access.operand.buffer()];
   shadow.cover(access.span.end());
   const Step mark = ordering_.current() + 1;
   const std::size_t slot = kReadSlot[ordering_[mark - 1].where.pipe];
-  Step settled = 0;
-  access.span.for_each_run([&](ByteRange run) {
-    shadow.update(run, [&](Marks& marks, ByteRange part) {
-      marks.reads[slot] = mark;
-      if (marks.write == settled || marks.write == 0) return;
-      if (!meet({marks.write - 1, Use::write, &access, part})) settled = marks.write;
-    });
+  if (defer_read(access, mark, slot)) return;
+  shadow.update_each(access.span, [&, mark, slot](Marks& marks, ByteRange part) {
+    marks.reads[slot] = mark;
+    if (marks.write != 0) meet_once(marks.write, Use::write, access, part);
   });
 }
 
 void Hazards::write(const isa::Access& access) {
   Shadow<Marks>& shadow = marks_[access.operand.buffer()];
   shadow.cover(access.span.end());
-  const Marks mine{ordering_.current() + 1};
-  Marks settled;
-  access.span.for_each_run([&](ByteRange run) {
-    shadow.visit(run, [&](const Marks& marks, ByteRange part) {
-      if (marks == settled) return;
-      bool open = false;
-      bool is_read = false;
-      for (const Step reader : marks.reads) {
-        if (reader == 0 || reader == mine.write) continue;
-        open |= meet({reader - 1, Use::read, &access, part});
-        is_read = true;
-      }
-      // Where an unordered read lies between, mending that orders the write before it too.
-      if (marks.write != 0 && !(is_read && open)) {
-        open |= meet({marks.write - 1, Use::write, &access, part});
-      }
-      if (!open) settled = marks;
-    });
-    shadow.assign(run, mine);
+  const Step mark = ordering_.current() + 1;
+  if (access.operand.buffer() == Buffer::L1) meet_deferred_reads(access);
+  shadow.replace(access.span, {mark}, [&, mark](const Marks& marks, ByteRange part) {
+    bool open = false;
+#pragma GCC unroll 4
+    for (const Step reader : marks.reads) {
+      if (reader != 0 && reader != mark) open |= meet_once(reader, Use::read, access, part);
+    }
+    // Where an unordered read lies between, mending that orders the write before it too.
+    if (marks.write != 0 && !open) meet_once(marks.write, Use::write, access, part);
   });
 }
 

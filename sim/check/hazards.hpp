@@ -46,14 +46,33 @@ class Hazards {
     Step write = 0;
     std::array<Step, 4> reads{};
 
-    bool operator==(const Marks&) const = default;
+    /// Spelt out, since comparing the arrays would call memcmp.
+    bool operator==(const Marks& other) const {
+      return write == other.write && reads[0] == other.reads[0] && reads[1] == other.reads[1] &&
+             reads[2] == other.reads[2] && reads[3] == other.reads[3];
+    }
   };
 
+  /// A read that is not in the shadow yet.
+  struct Unmarked {
+    Span span;
+    Step mark;
+    std::size_t slot;
+  };
+
+  bool is_plainly_automatic() const;
+  bool defer_read(const isa::Access& access, Step mark, std::size_t slot);
+  void meet_deferred_reads(const isa::Access& write);
+  void mark_deferred(const Unmarked& read);
   void read(const isa::Access& access);
   void write(const isa::Access& access);
+  /// `meet`, for a mark. Strided accesses find the same few steps in cell after cell.
+  bool meet_once(Step mark, isa::Use use, const isa::Access& access, ByteRange bytes);
 
   Ordering& ordering_;
   PerBuffer<Shadow<Marks>> marks_;
+  std::array<std::uint64_t, 64> met_{};  ///< Pairs of a step and a mark that cannot race, hashed.
+  std::vector<Unmarked> l1_reads_;
   std::vector<Conflict> conflicts_;
   std::vector<AutoWait> waits_;
   std::set<std::pair<Pipe, Pipe>> across_barriers_;

@@ -8,15 +8,19 @@ void merge(Knowledge& into, const Knowledge& from) {
 }
 
 Step Ordering::issue(const Where& where, const isa::Footprint& footprint, bool manual) {
-  records_.push_back({{}, where, manual, footprint.chained, footprint.unit_flag});
+  Record& record = records_.emplace_back();
+  record.where = where;
+  record.manual = manual;
+  record.chained = footprint.chained;
+  record.unit_flag = footprint.unit_flag;
   return issued() - 1;
 }
 
 void Ordering::start(Step step) {
   current_ = step;
   pipe_ = records_[step].where.pipe;
-  pipes_[Pipe::S].below[Clock::kIssue] = issued();
   pipes_[pipe_].merge(pipes_[Pipe::S]);
+  pipes_[pipe_].below[Clock::kIssue] = pipes_[Pipe::S].below[Clock::kIssue] = issued();
 }
 
 Clock Ordering::finished() const {
@@ -25,7 +29,11 @@ Clock Ordering::finished() const {
   return finished;
 }
 
-void Ordering::finish() { records_[current_].finished = finished(); }
+void Ordering::finish() {
+  Record& record = records_[current_];
+  record.finished = clock();
+  record.finished.below[record.slot()] = current_ + 1;
+}
 
 bool Ordering::fenced(Step earlier) const {
   const Record& record = records_[earlier];

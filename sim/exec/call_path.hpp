@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <unordered_map>
 #include <vector>
 
@@ -31,10 +32,12 @@ class CallPath {
       return std::hash<const char*>{}(key.file) ^ key.frame_and_line * 0x9E3779B97F4A7C15U;
     }
   };
+  static constexpr unsigned kRecentBits = 8;
 
   check::Sites& sites_;
   std::vector<SiteId> frames_{check::kKernelFrame};
   std::unordered_map<Key, SiteId, Hash> known_;
+  std::array<std::pair<Key, SiteId>, 1U << kRecentBits> recent_{};  ///< Quicker than `known_`.
   std::vector<std::uint32_t> executions_;
 };
 

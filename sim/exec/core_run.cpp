@@ -30,35 +30,36 @@ CoreRun::CoreRun(Machine& machine, Group& group, const Seat& seat)
       hazards_(ordering_),
       program_(machine.chip) {}
 
-check::Where CoreRun::here(Source at) {
-  const SiteId site = calls_.site_of(at);
-  last_call_ = {.site = site,
-                .execution = calls_.count(site),
-                .core = seat_.core,
-                .block = static_cast<std::uint16_t>(seat_.block),
-                .muted = modes_.muted,
-                .on_core = true};
+/// Field by field, since a copy of what was just written stalls the host.
+const check::Where& CoreRun::here(Source at) {
+  last_call_.site = calls_.site_of(at);
+  last_call_.execution = calls_.count(last_call_.site);
+  last_call_.core = seat_.core;
+  last_call_.block = static_cast<std::uint16_t>(seat_.block);
+  last_call_.muted = modes_.muted;
+  last_call_.op = Op::data_move;
+  last_call_.pipe = Pipe::ALL;
+  last_call_.on_core = true;
   return last_call_;
 }
 
 bool CoreRun::issue(const isa::Instruction& instruction, Source at) {
-  check::Where where = here(at);
+  const check::Where& where = here(at);
   group_.count_instruction(where);
   try {
     isa::describe(instruction, chip(), footprint_);
     require_runnable(instruction);
   } catch (isa::Illegal& illegal) {
-    where.pipe = footprint_.pipe;
+    last_call_.pipe = footprint_.pipe;
     tally_.log.add(illegal.kind, std::move(illegal.message), {{where}});
     excuse(isa::destination_of(instruction));
     return false;
   }
-  where.op = footprint_.op;
-  where.pipe = footprint_.pipe;
-  last_call_ = where;
+  last_call_.op = footprint_.op;
+  last_call_.pipe = footprint_.pipe;
   tally_.count(footprint_);
-  const check::Step step = ordering_.issue(where, footprint_, modes_.manual > 0);
   program_.append(instruction, footprint_, where.site);
+  const check::Step step = ordering_.issue(where, footprint_, modes_.manual > 0);
 
   if (const auto* set = std::get_if<isa::SetFlag>(&instruction)) {
     flags_.issue_set(set->flag, where, tally_.log);

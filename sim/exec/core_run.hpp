@@ -48,7 +48,7 @@ class CoreRun {
   Tally& tally() { return tally_; }
 
   /// The next execution of a line.
-  check::Where here(Source at);
+  const check::Where& here(Source at);
 
   /// False for an illegal instruction, which becomes a finding and is left out.
   bool issue(const isa::Instruction& instruction, Source at);

@@ -17,11 +17,17 @@ class LaunchRun final : private Conductor {
       : machine_(machine), plan_(plan), tally_(tally), instructions_(tally.issued) {}
 
   timing::Launch run() {
-    // Only once the first block has ended is it known whether the others are part of its group.
-    commit(0, Group(machine_, plan_, 0, *this).run());
+    const Index wanted = machine_.observers.empty() ? machine_.threads : 1;
+    {
+      // Only once the first block has ended is it known whether the others are part of its group.
+      std::jthread meanwhile;
+      if (wanted > 1 && machine_.computes_values && plan_.index == 0) {
+        meanwhile = std::jthread([this] { make_tensors(); });
+      }
+      commit(0, Group(machine_, plan_, 0, *this).run());
+    }
     next_block_ = blocks_done_;
     {
-      const Index wanted = machine_.observers.empty() ? machine_.threads : 1;
       const Index threads = std::min(wanted, plan_.blocks - blocks_done_);
       std::vector<std::jthread> others;
       try {
@@ -37,6 +43,17 @@ class LaunchRun final : private Conductor {
   }
 
  private:
+  /// Backwards, since the first block is likely to start with the first.
+  void make_tensors() noexcept {
+    try {
+      for (auto tensor = machine_.gm.rbegin(); tensor != machine_.gm.rend(); ++tensor) {
+        tensor->array();
+      }
+    } catch (const std::bad_alloc&) {
+      return;  // The block that needs the tensor tries again, and reports it.
+    }
+  }
+
   std::optional<Index> take_block() {
     const std::scoped_lock lock(mutex_);
     if (failure_ || next_block_ == plan_.blocks) return std::nullopt;

@@ -19,15 +19,18 @@ struct Fractals {
   Index across;  ///< Bytes to the fractal that continues these lines.
 
   /// The elements in use, without the padding.
-  std::array<Span, 4> spans() const {
+  template <class Visit>
+  void for_each_span(const Visit& visit) const {
     const Index tall = lines / kFractalRows;
     const Index rest = lines % kFractalRows;
     const Index wide = bytes / line_bytes;
     const Index edge = start + wide * across;
-    return {Span{start, kFractalRows * line_bytes, wide, across, tall, down},
-            Span{start + tall * down, rest * line_bytes, wide, across},
-            Span{edge, bytes % line_bytes, kFractalRows, line_bytes, tall, down},
-            Span{edge + tall * down, bytes % line_bytes, rest, line_bytes}};
+    const Index tail = bytes % line_bytes;
+    if (tall > 0 && wide > 0)
+      visit(Span{start, kFractalRows * line_bytes, wide, across, tall, down});
+    if (rest > 0 && wide > 0) visit(Span{start + tall * down, rest * line_bytes, wide, across});
+    if (tall > 0 && tail > 0) visit(Span{edge, tail, kFractalRows, line_bytes, tall, down});
+    if (rest > 0 && tail > 0) visit(Span{edge + tall * down, tail, rest, line_bytes});
   }
 
   std::array<Span, 2> line(Index i) const {
@@ -56,7 +59,8 @@ void trace_product(const Mmad& mmad, const Fractals& a, const Fractals& b, const
       gather(to, bias, {bias.address() + col * size, size});
   }
   if (!mmad.args.accumulate) return;
-  for (const Span& span : c.spans()) d.flow({Flow::Form::each, mmad.dst, span, mmad.dst, span});
+  c.for_each_span(
+      [&](const Span& span) { d.flow({Flow::Form::each, mmad.dst, span, mmad.dst, span}); });
 }
 
 void unit_flag(UnitFlag flag, Describer& d) {
@@ -125,12 +129,12 @@ void define(const Mmad& mmad, Describer& d) {
   const Fractals c{mmad.dst.address(),  args.m,     args.n * size, line,
                    kFractalRows * line, rows * line};
 
-  for (const Span& span : a.spans()) d.reads({"a", mmad.a}, span);
-  for (const Span& span : b.spans()) d.reads({"b", mmad.b}, span);
-  for (const Span& span : c.spans()) {
+  a.for_each_span([&](const Span& span) { d.reads({"a", mmad.a}, span); });
+  b.for_each_span([&](const Span& span) { d.reads({"b", mmad.b}, span); });
+  c.for_each_span([&](const Span& span) {
     d.writes({"dst", mmad.dst}, span);
-    if (args.accumulate) d.reads({"dst", mmad.dst}, span);
-  }
+    if (mmad.args.accumulate) d.reads({"dst", mmad.dst}, span);
+  });
   const Index groups = ceil_div(args.n, kFractalRows);
   const Index unused = groups * line - c.bytes;
   d.access({"dst", mmad.dst}, Use::clobber,
@@ -192,7 +196,7 @@ void define(const Fixpipe& fix, Describer& d) {
     const Span to = row_major ? Span{start, args.n_size * out, args.m_size, dst_stride * out}
                               : Span{start, args.m_size * width * out, args.n_size / width,
                                      dst_stride * kBlockBytes};
-    for (const Span& span : from.spans()) d.reads({"src", src}, span);
+    from.for_each_span([&](const Span& span) { d.reads({"src", fix.src}, span); });
     d.access({"dst", dst}, use, to);
     d.footprint().moved_bytes += to.total_bytes();
 

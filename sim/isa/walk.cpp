@@ -36,11 +36,12 @@ void for_each_run_of(const Walk& walk, Index repeat, const Visit& visit) {
 }
 
 /// Most calls work in place or on separate columns of the same rows, which needs no search.
-bool clearly_allowed(const Walk& dst, const Walk& src, bool same_form) {
+bool clearly_allowed(const Walk& dst, const Walk& src, bool same_form, bool may_accumulate) {
   const Index step = dst.spans[0].outer_stride;
   if (step != src.spans[0].outer_stride) return false;
   const ByteRange to = first_repeat(dst);
   const ByteRange from = first_repeat(src);
+  if (may_accumulate && same_form && to.begin == from.begin) return true;
   const bool one_row = std::max(to.end, from.end) - std::min(to.begin, from.begin) <= step ||
                        dst.spans[0].outer_count == 1;
   return one_row &&
@@ -104,7 +105,7 @@ void check_overlap(const Walk& dst, const Walk& src, Describer& d, bool may_accu
   const Operand& target = dst.named.operand;
   const bool same_form =
       dst.blk == src.blk && target.element_bytes() <= src.named.operand.element_bytes();
-  if (clearly_allowed(dst, src, same_form)) return;
+  if (clearly_allowed(dst, src, same_form, may_accumulate)) return;
 
   enum State : char { untouched, written_earlier, written_now };
   std::vector<char> states(shared.size(), untouched);

@@ -1,5 +1,6 @@
 // The cost of a vector instruction: its rate, or what the UB banks allow.
 #include <algorithm>
+#include <unordered_map>
 
 #include "timing/cost.hpp"
 
@@ -17,24 +18,30 @@ struct Pattern {
   bool operator==(const Pattern&) const = default;
 };
 
+struct PatternHash {
+  std::size_t operator()(const Pattern& pattern) const {
+    auto hash = static_cast<std::uint64_t>(pattern.repeats << 8 | pattern.cycles_each);
+    for (const BlockWalk& walk : pattern.walks) {
+      const Index mixed = Index{walk.start} << 32 | Index{walk.repeat_stride} << 16 |
+                          (walk.block_stride ^ walk.blocks);
+      hash = (hash ^ static_cast<std::uint64_t>(mixed)) * 0x9E37'79B9'7F4A'7C15ULL;
+      hash ^= hash >> 29U;
+    }
+    return hash;
+  }
+};
+
 /// Kernels repeat a few patterns very often, and walking one takes a step for each block.
 Index remembered_cycles(const Pattern& pattern) {
-  constexpr unsigned kSlotBits = 11;
-  thread_local std::vector<std::pair<Pattern, Index>> known(std::size_t{1} << kSlotBits);
-  auto hash = static_cast<std::uint64_t>(pattern.repeats << 8 | pattern.cycles_each);
-  for (const BlockWalk& walk : pattern.walks) {
-    const Index mixed = Index{walk.start} << 32 | Index{walk.repeat_stride} << 16 |
-                        (walk.block_stride ^ walk.blocks);
-    hash = (hash ^ static_cast<std::uint64_t>(mixed)) * 0x9E37'79B9'7F4A'7C15ULL;
-    hash ^= hash >> 29U;
+  constexpr std::size_t kMostKnown = 16384;
+  thread_local std::unordered_map<Pattern, Index, PatternHash> known;
+  if (known.size() == kMostKnown) known.clear();
+  const auto [entry, is_new] = known.try_emplace(pattern);
+  if (is_new) {
+    entry->second = pattern.banks.cycles({pattern.walks.data(), pattern.operands}, pattern.repeats,
+                                         pattern.cycles_each);
   }
-  auto& [key, cycles] = known[hash >> (64 - kSlotBits)];
-  if (key != pattern) {
-    key = pattern;
-    cycles = pattern.banks.cycles({pattern.walks.data(), pattern.operands}, pattern.repeats,
-                                  pattern.cycles_each);
-  }
-  return cycles;
+  return entry->second;
 }
 
 class Coster {

@@ -139,6 +139,38 @@ TEST(Race, IsExactToTheByteUnderStrides) {
   EXPECT_THAT(interleaved(2), ElementsAre(Is{Kind::race, {"y[2, 0..7]", "block 0", "block 1"}}));
 }
 
+/// Whether MTE2 comes after an mmad, by way of a strided load from L1 whose source it overwrites.
+bool is_ordered_by_overwriting(Index first, Index fractals, Index loads_between) {
+  const Findings findings = findings_of(Unit::cube, [&](Core& core) {
+    const auto tile = core.l1<half>("tile", {8, 256});
+    const auto a = core.l0a<half>("a", {4, 256});
+    const auto b = core.l0b<half>("b", {256});
+    const auto c = core.l0c<float>("c", {256});
+    const auto other = core.l1<half>("other", {256});
+    const auto result = core.l1<half>("result", {256});
+    {
+      const auto manual = core.manual_sync();
+      core.mmad(c, a, b, {});
+    }
+    core.load2d(a, tile, {.index = 1, .repeat = 3, .src_stride = 2});
+    for (Index i = 0; i < loads_between; ++i) core.load2d(a(3), other, {});
+    core.fill(tile(first), 0, {.repeat = 16 * fractals});
+    const auto manual = core.manual_sync();
+    hand_over(core, MTE2, FIX);
+    core.fixpipe(result, c, {.layout = FixLayout::nz});
+  });
+  return findings.empty();
+}
+
+TEST(AutomaticSync, AWriteToL1WaitsForJustTheLoadsThatReadItsBytes) {
+  for (const Index loads_between : {0, 300}) {
+    EXPECT_TRUE(is_ordered_by_overwriting(0, 8, loads_between));
+    EXPECT_TRUE(is_ordered_by_overwriting(3, 1, loads_between));
+    EXPECT_FALSE(is_ordered_by_overwriting(2, 1, loads_between));
+    EXPECT_FALSE(is_ordered_by_overwriting(6, 2, loads_between));
+  }
+}
+
 TEST(Race, RepeatsFromOneLineAreFolded) {
   const Findings findings = findings_of(Unit::vector, [](Core& core) {
     const auto manual = core.manual_sync();

@@ -34,6 +34,9 @@ class Definedness {
   void find_undefined(ByteRange range, std::vector<TaggedRange>& found) const;
 
  private:
+  /// The one tag of the span and of its gaps, if that is quicker to see than each run.
+  const Tag* uniform_around(const Span& span) const;
+
   Shadow<Tag> tags_;
 };
 

@@ -39,15 +39,17 @@ class L2Cache {
   };
 
   struct Line {
-    std::uint64_t generation : 56 = 0;
     std::uint64_t valid : 4 = 0;  ///< A bit for each sector.
     std::uint64_t dirty : 4 = 0;
+    std::uint64_t generation : 56 = 0;
   };
 
-  void access_run(ByteRange run, Kind kind, bool bypass, bool ragged, Traffic& traffic);
-  void make_youngest(Line& line, unsigned dirtied, Traffic& traffic);
+  template <Kind kKind>
+  Traffic access_as(const Span& span, bool bypass);
+  void make_youngest(Line& line, unsigned valid, unsigned dirty, Traffic& traffic);
   void turn_over(Traffic& traffic);
-  Line& line_at(Index number);
+  void make_page(std::size_t page);
+  Line& line_at(std::size_t number);
   Generation& generation(std::uint64_t number) { return ages_[number & (ages_.size() - 1)]; }
 
   Index capacity_;  ///< In lines.
