@@ -1,4 +1,7 @@
 // c = a x b, with every choice of tiling and order left to the user.
+#include <algorithm>
+#include <set>
+
 #include "matmul/schedule.hpp"
 #include "tiksim/tiles.hpp"
 
@@ -10,7 +13,7 @@ using namespace tiles;
 constexpr Range kExtent{1, Index{1} << 20};
 
 /// The sizes up to the first that covers `extent`.
-void tune_up_to(Tik& tik, std::string_view name, Index extent, const std::vector<Index>& sizes) {
+void tune_up_to(Tik& tik, std::string_view name, Index extent, const std::set<Index>& sizes) {
   std::vector<ParamValue> useful;
   for (const Index size : sizes) {
     useful.emplace_back(size);
@@ -46,7 +49,9 @@ Tiling declare_tiling(Tik& tik, const GemmShape& shape, Index cores, Index n_uni
                                "FIX drains L0C while the last mmad still runs");
 
   tune_up_to(tik, "tile_m", shape.m, {16, 32, 64, 96, 128, 160, 256});
-  tune_up_to(tik, "tile_n", shape.n, {32, 64, 128, 192, 256, 512});
+  // A product of few rows is fastest with one band of columns for each core.
+  const Index share = std::clamp<Index>(round_up(ceil_div(shape.n, cores), n_unit), 32, 512);
+  tune_up_to(tik, "tile_n", shape.n, {32, 64, 128, 192, 256, 512, share});
   tune_up_to(tik, "tile_k", shape.k, {32, 64, 128, 256});
   for (const char* name : {"l1_ka", "l1_kb"})
     tune_up_to(tik, name, shape.k, {64, 128, 256, 512, 1024});

@@ -40,7 +40,8 @@ Schedule::Schedule(Tik& tik, const tiles::GemmShape& shape, const tiles::Tiling&
                       {n_unit, kMaxRegion, n_unit});
   m_outer_ = tik.param("order", "m_outer", "the outer loop in a region, for grid",
                        {"m_outer", "n_outer"}) == "m_outer";
-  tik.tunable("swizzle", {Index{1}, Index{2}, Index{4}});
+  tik.tunable("swizzle", {1, 2, 3, 4, 8});
+  tik.tunable("swizzle_axis", {"m", "n"});
 
   grid_ = kind == "grid";
   jobs_ = grid_ ? ceil_div(m_, core_m_) * ceil_div(n_, core_n_) : down * across;

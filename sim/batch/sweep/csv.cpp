@@ -114,6 +114,9 @@ void read_row(const Cells& cells, SweepTable& table) {
                .reason = text("reason"),
                .command = text("command"),
                .figures = figures_in(text("figures"))});
+  if ((row.cycles > 0) != (row.time_us > 0)) {
+    throw RequestError("this line has only one of cycles and time_us");
+  }
   if (text("sweep") != table.id || row.point >= table.points || table.points > kMaxSweepPoints) {
     throw RequestError("this line is not of the same sweep as the first");
   }

@@ -1,6 +1,7 @@
 #include "batch/tune/search.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <numbers>
@@ -15,10 +16,44 @@ constexpr std::size_t kBatch = 3;            ///< Points measured side by side.
 constexpr std::size_t kScattered = 12;       ///< Points measured before the model is asked.
 constexpr std::size_t kAlwaysMeasured = 24;  ///< With fewer, the model may not rule a point out.
 constexpr std::size_t kScreened = 48;
+constexpr std::size_t kShortlist = 500;  ///< Points screened in one round, at most.
 constexpr std::size_t kLeaders = 4;
 constexpr Index kPoolSize = 3000;
-constexpr std::size_t kMaxTried = 50000;
+constexpr std::size_t kMaxTried = 20000;
 constexpr double kOptimism = 3;  ///< Deviations by which a point may beat its prediction.
+
+/// Learns which pairs of values never fit together, such as two large sides of a tile.
+class Clashes {
+ public:
+  void learn(const Point& point, bool fits) {
+    for (const Pair& pair : pairs_of(point)) {
+      Index& misses = misses_[pair];
+      misses = fits || misses == kHasFitted ? kHasFitted : misses + 1;
+    }
+  }
+
+  bool likely(const Point& point) const {
+    return std::ranges::any_of(pairs_of(point), [&](const Pair& pair) {
+      const auto found = misses_.find(pair);
+      return found != misses_.end() && found->second >= kProof;
+    });
+  }
+
+ private:
+  using Pair = std::array<Index, 4>;  ///< An axis and its value, twice.
+  static constexpr Index kHasFitted = -1;
+  static constexpr Index kProof = 100;
+
+  static std::vector<Pair> pairs_of(const Point& point) {
+    std::vector<Pair> pairs;
+    for (Index i = 0; i < std::ssize(point); ++i) {
+      for (Index j = 0; j < i; ++j) pairs.push_back({i, point[i], j, point[j]});
+    }
+    return pairs;
+  }
+
+  std::map<Pair, Index> misses_;
+};
 
 class Search {
  public:
@@ -31,8 +66,8 @@ class Search {
     while (problem_.remaining() > 0 && tried_.size() < kMaxTried) {
       const bool scatter = points_.size() < kScattered;
       const std::vector<Point> ranked = scatter ? scattered() : promising();
-      if (ranked.empty()) return;
-      measure_first(scatter ? kScattered - points_.size() : kBatch, ranked);
+      const bool measured = measure_first(scatter ? kScattered - points_.size() : kBatch, ranked);
+      if (ranked.empty() || (!scatter && !measured)) return;
     }
   }
 
@@ -48,11 +83,14 @@ class Search {
         unknown.push_back(point);
     }
     const std::vector<bool> fit = problem_.fit(unknown);
-    for (std::size_t i = 0; i < unknown.size(); ++i) fits_[unknown[i]] = fit[i];
+    for (std::size_t i = 0; i < unknown.size(); ++i) {
+      fits_[unknown[i]] = fit[i];
+      clashes_.learn(unknown[i], fit[i]);
+    }
   }
 
-  /// Measures the first `count` that fit.
-  void measure_first(std::size_t count, const std::vector<Point>& ranked) {
+  /// Measures the first `count` that fit, and says whether any did.
+  bool measure_first(std::size_t count, const std::vector<Point>& ranked) {
     std::vector<Point> batch;
     for (std::size_t i = 0; i < ranked.size(); ++i) {
       if (batch.size() == count || std::ssize(batch) == problem_.remaining()) break;
@@ -65,6 +103,7 @@ class Search {
       points_.push_back(batch[i]);
       costs_.push_back(*costs[i]);
     }
+    return !batch.empty();
   }
 
   /// All untried points of a small grid, or a sample of a large one, in random order.
@@ -145,12 +184,16 @@ class Search {
     std::ranges::sort(scored);
     std::vector<Point> ranked;
     ranked.reserve(scored.size());
-    for (auto& entry : scored) ranked.push_back(std::move(entry.second));
+    for (auto& [score, point] : scored) {
+      if (near.contains(point) || (ranked.size() < kShortlist && !clashes_.likely(point)))
+        ranked.push_back(std::move(point));
+    }
     return ranked;
   }
 
   const SearchProblem& problem_;
   Surrogate model_;
+  Clashes clashes_;
   Shape extents_;
   std::mt19937_64 random_;
   std::map<Point, bool> fits_;

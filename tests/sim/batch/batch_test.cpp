@@ -181,6 +181,10 @@ TEST_F(Sweeping, ShardedResumedAndWholeSweepsGiveTheSameRows) {
   }
   EXPECT_EQ(merge_sweep({"2.csv", "0.csv", "1.csv"}), whole);
   EXPECT_THAT(refusal_of([] { merge_sweep({"0.csv", "1.csv"}); }), says("8 of 12 points"));
+  SweepTable edited = whole;
+  edited.rows.front().time_us = 0;
+  write("edited.csv", to_csv(edited));
+  EXPECT_THAT(refusal_of([] { merge_sweep({"edited.csv"}); }), says("edited.csv:2", "time_us"));
   write("other.csv", to_csv(run_sweep({{"copy"}})));
   EXPECT_THAT(refusal_of([] { merge_sweep({"0.csv", "other.csv"}); }), says("another sweep"));
 
