@@ -66,11 +66,11 @@ TEST_F(Dumps, SayWhyThereIsNothingToSave) {
            {"tile@1003,execution=3", "issues 3 instructions in block 0"},
            {"tile@1003,layout=zN", "add ,rows=R,cols=C"},
            {"tile@1003,layout=zN,rows=65,cols=64", "4,096 elements, too few"}}) {
-    EXPECT_THAT(complaint([&, &request = request] { tile(request); }), HasSubstr(cause));
+    EXPECT_THAT(refusal_of([&, &request = request] { tile(request); }), HasSubstr(cause));
   }
   const auto recorder = trace::dump_recorder(folder, trace::Dump::parse("tile@1003"));
   EXPECT_THAT(
-      complaint([&] { run({"relay", relay}, {.timing_only = true, .recorders = {recorder}}); }),
+      refusal_of([&] { run({"relay", relay}, {.timing_only = true, .recorders = {recorder}}); }),
       HasSubstr("needs values"));
 }
 

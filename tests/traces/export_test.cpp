@@ -187,7 +187,7 @@ TEST_F(Exports, NamesStayText) {
 
 TEST_F(Exports, NeverOverwriteTheRun) {
   record_relay();
-  EXPECT_THAT(complaint([&] { trace::export_run(folder, Format::vcd, folder / kTraceFile); }),
+  EXPECT_THAT(refusal_of([&] { trace::export_run(folder, Format::vcd, folder / kTraceFile); }),
               HasSubstr("is part of the saved run"));
   EXPECT_EQ(instructions().size(), 18U);
 }

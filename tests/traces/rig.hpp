@@ -12,6 +12,7 @@
 #include "tiksim/trace/export.hpp"
 #include "tiksim/trace/inspect.hpp"
 #include "tiksim/trace/record.hpp"
+#include "workspace.hpp"
 
 namespace tiksim::test {
 
@@ -74,16 +75,6 @@ inline Index total(const json& rows, const std::string& key) {
   Index sum = 0;
   for (const json& row : rows) sum += row.at(key).get<Index>();
   return sum;
-}
-
-/// The message of the RequestError that `request` throws.
-inline std::string complaint(const std::function<void()>& request) {
-  try {
-    request();
-  } catch (const RequestError& error) {
-    return error.what();
-  }
-  return "(accepted)";
 }
 
 }  // namespace tiksim::test

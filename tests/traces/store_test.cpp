@@ -166,16 +166,16 @@ TEST_F(Store, LimitsKeepTheSameRowsAsFilters) {
   EXPECT_EQ(instructions(filter), expected);
   EXPECT_LT(opened(folder).integer("SELECT count(*) FROM steps"), 500);
   EXPECT_THAT(text({}), HasSubstr("holds only 2 of 4 cores and cycles"));
-  EXPECT_THAT(complaint([&] { ask({trace::View::critical_path}); }),
+  EXPECT_THAT(refusal_of([&] { ask({trace::View::critical_path}); }),
               HasSubstr("needs the whole run"));
 }
 
 TEST_F(Store, LimitsThatKeepNothingAreRefused) {
-  EXPECT_THAT(complaint([&] { record_relay({}, {CoreSet::parse("cube")}); }),
+  EXPECT_THAT(refusal_of([&] { record_relay({}, {CoreSet::parse("cube")}); }),
               HasSubstr("'cube' names no core of this run, which has vector0-1"));
-  EXPECT_THAT(complaint([&] { record_relay({}, {.window = Window::parse("900us:")}); }),
+  EXPECT_THAT(refusal_of([&] { record_relay({}, {.window = Window::parse("900us:")}); }),
               HasSubstr("but the run ends at"));
-  EXPECT_THAT(complaint([&] { record_relay({}, {.window = Window::parse("1us:5")}); }),
+  EXPECT_THAT(refusal_of([&] { record_relay({}, {.window = Window::parse("1us:5")}); }),
               HasSubstr("ends at cycle 5, before it begins at 1,800"));
   EXPECT_TRUE(fs::is_empty(folder));
 }
@@ -249,16 +249,16 @@ TEST_F(Store, AHalfWrittenTraceIsRefused) {
   const auto probe = std::make_shared<Probe>();
   probe->on_timed = [&] {
     const fs::path unfinished = *fs::directory_iterator(folder);
-    EXPECT_THAT(complaint([&] { text({}); }), HasSubstr("holds no trace.db"));
+    EXPECT_THAT(refusal_of([&] { text({}); }), HasSubstr("holds no trace.db"));
     write_file(scratch.path() / "copy" / kTraceFile, {contents(unfinished / kTraceFile)});
   };
   record({"relay", relay}, {.recorders = {probe}});
   folder = scratch.path() / "copy";
-  EXPECT_THAT(complaint([&] { text({}); }), HasSubstr("is truncated, damaged or no trace"));
+  EXPECT_THAT(refusal_of([&] { text({}); }), HasSubstr("is truncated, damaged or no trace"));
 }
 
 TEST_F(Store, BadFilesAreRefusedByCause) {
-  const auto refusal = [&] { return complaint([&] { ask({trace::View::critical_path}); }); };
+  const auto refusal = [&] { return refusal_of([&] { ask({trace::View::critical_path}); }); };
   EXPECT_THAT(refusal(), HasSubstr("there is no folder"));
   make_folder(folder);
   EXPECT_THAT(refusal(),

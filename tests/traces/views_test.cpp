@@ -28,7 +28,7 @@ TEST_F(Views, FiltersCombine) {
               ::testing::ContainsRegex(R"(y\[20480\] <- tile +8,192 +#16 vmuls on V)"));
 
   EXPECT_THAT(text({Shown::instructions, {.pipes = {Pipe::M}}}), HasSubstr("Nothing in the trace"));
-  EXPECT_THAT(complaint([&] { instructions({.tensor = "til"}); }),
+  EXPECT_THAT(refusal_of([&] { instructions({.tensor = "til"}); }),
               HasSubstr("did you mean 'tile'"));
 }
 
@@ -83,7 +83,7 @@ TEST_F(Views, TheBufferMapFollowsDoubleBuffering) {
   EXPECT_THAT(addresses_at(all[0]["start"]), ElementsAre(0));
   EXPECT_THAT(addresses_at(all[3]["start"]), ElementsAre(0, kRelayTileBytes));
   EXPECT_THAT(addresses_at(all[8]["end"]), ElementsAre(0));
-  EXPECT_THAT(complaint([&] { addresses_at(1'000'000); }), HasSubstr("outside the trace"));
+  EXPECT_THAT(refusal_of([&] { addresses_at(1'000'000); }), HasSubstr("outside the trace"));
 }
 
 TEST_F(Views, TheTimelineKeepsBusyTime) {
@@ -137,7 +137,7 @@ TEST_F(Views, AStoppedRunShowsItsFinding) {
           }});
   EXPECT_THAT(text({}), HasSubstr("deadlock"));
   EXPECT_EQ(ask({})["report"]["findings"][0]["kind"], "deadlock");
-  EXPECT_THAT(complaint([&] { instructions(); }), HasSubstr("a finding stopped it: deadlock"));
+  EXPECT_THAT(refusal_of([&] { instructions(); }), HasSubstr("a finding stopped it: deadlock"));
 }
 
 TEST_F(Views, TheSummaryHasTheAdviceAndTheLibrarysSource) {

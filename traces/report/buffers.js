@@ -51,7 +51,8 @@ class BufferMap {
     byId("legend").replaceChildren(element("table", {}, [...used].map((tensor) => {
       const { name, buffer, dtype, bytes } = tensors[tensor];
       return element("tr", {},
-        element("td", {}, element("i", { style: `background: var(--${this.colours[tensor]})` }), element("code", {}, name)),
+        element("td", {},
+          element("i", { style: `background: var(--${this.colours[tensor]})` }), element("code", {}, name)),
         element("td", { class: "faint" }, `${buffer.toUpperCase()}, ${dtype}`),
         numberCell(byteSize(bytes)));
     })));

@@ -63,12 +63,14 @@ function pathFlow({ path, pipe, rate }) {
   const achieved = sum(own, (form) => form.bytes * form.count) / (busy || 1);
   const bytes = report.bytes[path];
   return flow(ROUTES[path], pipe, bytes, share, own.length ? `${percent(share)} busy` : "not traced",
-    `${path} on ${pipe.toUpperCase()}: ${commas(bytes)} B, at ${rounded(achieved)} of ${rounded(rate)} B a cycle while busy`);
+    `${path} on ${pipe.toUpperCase()}: ${commas(bytes)} B, ` +
+      `at ${rounded(achieved)} of ${rounded(rate)} B a cycle while busy`);
 }
 
 function hbmFlow(points, bytes) {
   const share = bytes / (chip.hbm_rate * report.cycles);
-  return flow({ points, label: [121, points[0][1]] }, "faint", bytes, share, `${percent(share)} of peak`, `${commas(bytes)} B`);
+  const route = { points, label: [121, points[0][1]] };
+  return flow(route, "faint", bytes, share, `${percent(share)} of peak`, `${commas(bytes)} B`);
 }
 
 function box(key, name, share, caption, colour = "faint") {

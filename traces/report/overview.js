@@ -46,7 +46,7 @@ function showFigures() {
   const hbmBytes = memory.hbm_read_bytes + memory.hbm_write_bytes;
   filled(byId("figures"), {}, [
     figure("Time", `${time.toFixed(2)} µs`, `${commas(report.cycles)} cycles`),
-    figure("Limited by", pipe.toUpperCase(), `busy ${percent(report.pipes[pipe].busy_us / (time || 1))} on the mean core`),
+    figure("Limited by", pipe.toUpperCase(), "the busiest pipe"),
     figure("Cores", `${report.cores.length} of ${report.cores_available}`, `${commas(instructions)} instructions`),
     report.macs > 0 && figure("Cube", `${rounded((2e-6 * report.macs) / time)} TOPS`, `${commas(report.macs)} MACs`),
     figure("HBM", `${rounded((1e-3 * hbmBytes) / (time || 1))} GB/s`,
@@ -62,7 +62,8 @@ function showFindings() {
   });
   const mismatches = report.comparisons.filter((each) => each.mismatches > 0).map((each) =>
     remark("error", "error", "mismatch",
-      `${commas(each.mismatches)} of the ${commas(each.elements)} elements of ${each.tensor} differ from ${each.against}`,
+      `${commas(each.mismatches)} of the ${commas(each.elements)} elements of ${each.tensor} ` +
+        `differ from ${each.against}`,
       element("pre", {}, each.first.map(({ index, got, expected }) =>
         `${each.tensor}[${index.join(", ")}] is ${got}, expected ${expected}\n`))));
   filled(byId("findings"), {}, [findings, mismatches]).hidden = !findings.length && !mismatches.length;
@@ -87,7 +88,8 @@ function showPipes() {
     const [why, time] = Object.entries(stalls).sort((a, b) => b[1] - a[1])[0];
     const share = percent(time / report.time_us);
     return shareRow(pipe.toUpperCase(), busy / report.time_us, pipe, `${busy.toFixed(2)} µs`,
-      why === "finished" ? `has no work left for ${share}` : `waits ${share} ${STALLS[why] ?? `for ${why.toUpperCase()}`}`);
+      why === "finished" ? `has no work left for ${share}`
+        : `waits ${share} ${STALLS[why] ?? `for ${why.toUpperCase()}`}`);
   });
   byId("pipes").append(element("table", {}, rows));
 }

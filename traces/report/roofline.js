@@ -30,9 +30,10 @@ function rooflineVerdict(unit, levels) {
 function showRoofline() {
   const unit = busiestUnit();
   const gmBytes = sum(Object.entries(report.bytes), ([path, bytes]) => (path.includes("gm") ? bytes : 0));
+  const hbmBytes = report.memory.hbm_read_bytes + report.memory.hbm_write_bytes;
   const levels = [
     { name: "L2", colour: "mte2", bytes: gmBytes, rate: chip.l2_rate },
-    { name: "HBM", colour: "mte1", bytes: report.memory.hbm_read_bytes + report.memory.hbm_write_bytes, rate: chip.hbm_rate },
+    { name: "HBM", colour: "mte1", bytes: hbmBytes, rate: chip.hbm_rate },
   ].filter((level) => level.bytes > 0);
   if (data.limited_to || !unit || !levels.length) {
     byId("roofline").remove();
@@ -58,12 +59,15 @@ function showRoofline() {
     const intensity = unit.ops / bytes;
     const legendY = bottom - 12 - 17 * (levels.length - 1 - index);
     return [
-      line([[x(begin), y(begin * tops(rate))], [x(unit.peak / rate), y(peak)]], `stroke: var(--${colour}); stroke-width: 2`),
+      line([[x(begin), y(begin * tops(rate))], [x(unit.peak / rate), y(peak)]],
+        `stroke: var(--${colour}); stroke-width: 2`),
       line([[x(intensity), y(achieved)], [x(intensity), y(Math.min(peak, intensity * tops(rate)))]],
         `stroke: var(--${colour}); stroke-dasharray: 2 3`),
-      shape("circle", { cx: x(intensity), cy: y(achieved), r: 5.5, style: `fill: var(--${colour}); stroke: var(--card)` }),
+      shape("circle", { cx: x(intensity), cy: y(achieved), r: 5.5,
+        style: `fill: var(--${colour}); stroke: var(--card)` }),
       shape("circle", { cx: right - 10, cy: legendY - 4, r: 4, style: `fill: var(--${colour})` }),
-      svgText(right - 19, legendY, `${name}: ${rounded(intensity)} ops/B, roof ${rounded(tops(rate))} TB/s`, "faint", "end"),
+      svgText(right - 19, legendY, `${name}: ${rounded(intensity)} ops/B, roof ${rounded(tops(rate))} TB/s`,
+        "faint", "end"),
     ];
   });
   const ridge = unit.peak / Math.max(...levels.map((level) => level.rate));

@@ -211,7 +211,8 @@ class Timeline {
       const { op, pipe, operands: [written] } = formOf(lane.steps[i]);
       const name = pipe === lane.pipe ? op : `issue ${op}`;
       pen.fillStyle = ink;
-      writeFitting(pen, written ? [`${name} ${tensors[written.tensor].name}`, name, tensors[written.tensor].name] : [name], left, right, top + ROW / 2);
+      const target = tensors[written?.tensor]?.name;
+      writeFitting(pen, target ? [`${name} ${target}`, name, target] : [name], left, right, top + ROW / 2);
       pen.fillStyle = fill;
     }
   }

@@ -35,6 +35,35 @@ TEST_F(Command, ListsDescribesAndRuns) {
               says("FAILED", "exit 1"));
 }
 
+TEST_F(Command, TracesInspectsAndExports) {
+  const std::string run = "run elementwise -p n=50000 ";
+  EXPECT_THAT(tiksim(run + "--trace --out 'r 1'"), says("verified", "exit 0"));
+  EXPECT_THAT(tiksim("inspect 'r 1' --critical-path"), says("elementwise.cpp:", "exit 0"));
+  EXPECT_THAT(tiksim("inspect 'r 1' --core 0 --pipe V"), says("vadd", "exit 0"));
+  EXPECT_THAT(tiksim(run + "--trace-cores 0 --chip 310 --out few"), says("exit 0"));
+  EXPECT_THAT(tiksim("inspect few --by core"), says("only 1 of 2 cores", "exit 0"));
+  EXPECT_THAT(tiksim(run + "-p op=relu --out plain"), says("exit 0"));
+  EXPECT_THAT(tiksim("diff 'r 1' plain"), says("-p op", "relu", "exit 0"));
+  EXPECT_EQ(tiksim("export 'r 1' -o R.HTML"), "exit 0");
+  EXPECT_THAT(read("R.HTML"), testing::StartsWith("<!doctype html>"));
+
+  const std::string whole = read("r 1/trace.db");
+  write("cut/trace.db", whole.substr(0, whole.size() / 2));
+  for (const auto& [words, cause] : std::vector<std::pair<std::string, std::string>>{
+           {run + "--trace", "add --out DIR"},
+           {"inspect plain", "holds no trace.db"},
+           {"inspect cut", "truncated"},
+           {"export cut -o t.vcd", "truncated"},
+           {"diff cut plain", "truncated"},
+           {"inspect few --timeline --by line", "--timeline does not go with --by"},
+           {"export few -o t.txt", "add --format"}}) {
+    EXPECT_THAT(tiksim(words), says(cause, "exit 2")) << words;
+  }
+  EXPECT_THAT(shell("ulimit -f 100; tiksim " + run + "--timing-only --trace --out 'r 1'"),
+              says("cannot write the trace", "exit 2"));
+  EXPECT_TRUE(read("r 1/trace.db") == whole);
+}
+
 TEST_F(Command, RefusesAWrongRequestWithItsCauseAndWhatIsAccepted) {
   write("short.bin", "1234");
   for (const auto& [words, cause] : std::vector<std::pair<std::string, std::string>>{
