@@ -29,7 +29,7 @@ struct Clues {
   std::map<SiteId, Banked> bank_conflicts;
   /// The tensor that one line overwrites, and has to wait until another has read.
   std::map<std::pair<SiteId, SiteId>, const TensorInfo*> reuses;
-  /// From one pipe to another: the dependences that cross a barrier on all pipes.
+  /// The dependences that cross a barrier on all pipes, from one pipe to the same or another.
   std::set<std::pair<Pipe, Pipe>> across_barriers;
 
   void note_product(SiteId site, const isa::Mmad& mmad);

@@ -88,7 +88,7 @@ std::uint32_t Profile::blame_for_start(const timing::StepTiming& step,
     const bool hands_back = step.op == Op::wait_flag
                                 ? step.pipe != Pipe::S && kStage[step.pipe] < kStage[awaited.pipe]
                                 : clues_.reuses.contains({step.site, awaited.site});
-    if (hands_back) return begin({step.site, awaited.site}, step.stall);
+    if (hands_back) return begin({step.site, awaited.site, step.pipe, awaited.pipe}, step.stall);
   }
   // A pipe that works on without a pause has caught up with whatever held it before.
   const bool catches_up = awaited.pipe == step.pipe && awaited.site == step.site;

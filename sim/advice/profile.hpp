@@ -41,6 +41,8 @@ struct CoreProfile {
 struct Holdup {
   SiteId waiter = 0;
   SiteId awaited = 0;  ///< 0 for a barrier.
+  Pipe waiting_pipe = Pipe::S;
+  Pipe awaited_pipe = Pipe::S;
 
   auto operator<=>(const Holdup&) const = default;
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include "chip/figures.hpp"
 #include "tiksim/memory/l2_cache.hpp"
@@ -110,17 +111,23 @@ class Rules {
 
   void spread() {
     const Chip& chip = machine_.chip;
-    const Index available =
-        unit_ == Unit::mixed ? chip.cube_cores + chip.vector_cores : chip.cores(unit_);
-    const Index used = std::ssize(profile_.cores);
+    const auto span = [](const auto& entry) { return entry.second.end - entry.second.begin; };
+    const auto& slowest = *std::ranges::max_element(profile_.cores, {}, span);
+
+    // In a mixed launch, only cores of the slowest one's kind could take its work.
+    const CoreKind kind = slowest.first.kind;
+    const Index available = kind == CoreKind::vector ? chip.vector_cores : chip.cube_cores;
+    const Index used = cores_[kind];
+    auto peers = profile_.cores |
+                 std::views::filter([&](const auto& entry) { return entry.first.kind == kind; });
+    const auto& quickest = *std::ranges::min_element(peers, {}, span);
+    double mean = 0;
+    for (const auto& peer : peers) mean += per_core(span(peer), kind);
+
     const double shared_evenly =
-        (mean_span_ - round_trip_) * static_cast<double>(used) / static_cast<double>(available);
+        (mean - round_trip_) * static_cast<double>(used) / static_cast<double>(available);
     const auto starting = static_cast<double>((available - used) * figures_.control.dispatch);
     const double stake = longest_ - round_trip_ - starting - std::max(shared_evenly, memory_floor_);
-
-    const auto span = [](const auto& entry) { return entry.second.end - entry.second.begin; };
-    const auto& quickest = *std::ranges::min_element(profile_.cores, {}, span);
-    const auto& slowest = *std::ranges::max_element(profile_.cores, {}, span);
     const std::string finishes =
         span(slowest) == span(quickest)
             ? fmt::format("each works for {} cycles", with_commas(span(slowest)))
@@ -129,11 +136,10 @@ class Rules {
                           with_commas(span(quickest)));
     // Whichever loses more: the cores that have no work, or those that finish early.
     if (longest_ * static_cast<double>(available - used) >
-        (longest_ - mean_span_) * static_cast<double>(used)) {
-      const std::string kind =
-          chip.split && unit_ != Unit::mixed ? std::string(name_of(slowest.first.kind)) + " " : "";
+        (longest_ - mean) * static_cast<double>(used)) {
+      const std::string which = chip.split ? std::string(name_of(kind)) + " " : "";
       give(Topic::idle_cores, stake,
-           fmt::format("{} of {} {}cores have work", used, available, kind),
+           fmt::format("{} of {} {}cores have work", used, available, which),
            fmt::format(
                "Split the work into at least {} blocks, with smaller tiles if need be. Now {}.",
                chip.cores(unit_), used > 1 ? finishes : to_string(slowest.first) + " does it all"),
@@ -145,6 +151,28 @@ class Rules {
                        finishes, chip.cores(unit_)),
            {at(launch_, "launches them")});
     }
+  }
+
+  std::string barrier_mend() const {
+    std::vector<std::string> flags;
+    std::vector<std::string> barriers;
+    for (const auto& [from, to] : clues_.across_barriers) {
+      if (from == to) {
+        barriers.push_back(fmt::format("pipe_barrier({})", name_of(from)));
+      } else {
+        flags.push_back(fmt::format("{}>{}", name_of(from), name_of(to)));
+      }
+    }
+    if (flags.empty()) {
+      return fmt::format("No data passes from one pipe to another across them. {}.",
+                         barriers.empty()
+                             ? "Remove them"
+                             : fmt::format("Use {} instead", fmt::join(barriers, " and ")));
+    }
+    return fmt::format(
+        "Only these orderings are needed: {}. Use a flag for each, with an event id for each "
+        "buffer{}{}; or leave it to automatic synchronisation.",
+        fmt::join(flags, ", "), barriers.empty() ? "" : ", and ", fmt::join(barriers, " and "));
   }
 
   void holdups(Topic topic) {
@@ -162,35 +190,30 @@ class Rules {
     std::vector<Location> locations = lines_of(waste);
 
     if (topic == Topic::barriers) {
-      std::vector<std::string> edges;
-      for (const auto& [from, to] : clues_.across_barriers)
-        edges.push_back(fmt::format("{}>{}", name_of(from), name_of(to)));
-      return give(topic, stake, "barriers on all pipes keep them from overlapping",
-                  edges.empty()
-                      ? "No data passes from one pipe to another across them. Remove them."
-                      : fmt::format("Only these orderings are needed: {}. Use a flag for each, "
-                                    "with an event id for "
-                                    "each buffer; or leave it to automatic synchronisation.",
-                                    fmt::join(edges, ", ")),
+      return give(topic, stake, "barriers on all pipes keep them from overlapping", barrier_mend(),
                   std::move(locations));
     }
     const auto reuse = clues_.reuses.find({worst.waiter, worst.awaited});
     const TensorInfo* tensor = reuse == clues_.reuses.end() ? nullptr : reuse->second;
     if (tensor != nullptr) locations.push_back(at(tensor->site, "declares " + tensor->name));
-    give(topic, stake,
-         fmt::format("{} needs another copy",
-                     tensor != nullptr
-                         ? fmt::format("{} in {}", tensor->name, name_of(tensor->buffer))
-                         : "a buffer"),
-         fmt::format("{} cannot refill it until {} has read it, and meanwhile {}, the busiest "
-                     "pipe, stands idle. Raise "
-                     "thread_num, or use a ring; halve the tile if the copies do not fit.",
-                     name_of(profile_.lines[worst.waiter].pipe),
-                     name_of(profile_.lines[worst.awaited].pipe), name_of(lane.second)),
-         std::move(locations));
+    give(
+        topic, stake,
+        fmt::format("{} needs another copy",
+                    tensor != nullptr
+                        ? fmt::format("{} in {}", tensor->name, name_of(tensor->buffer))
+                        : "a buffer"),
+        fmt::format("{} cannot refill it until {} has read it, and meanwhile {}, the busiest "
+                    "pipe, stands idle. Raise "
+                    "thread_num, or use a ring; halve the tile if the copies do not fit.",
+                    name_of(worst.waiting_pipe), name_of(worst.awaited_pipe), name_of(lane.second)),
+        std::move(locations));
   }
 
+  /// Empty where no placement would help.
   std::string bank_mend(const Clues::Banked& operands) const {
+    if (operands.sources.empty() && !operands.dst) {
+      return "Choose addresses so that the blocks of a repeat lie in different bank groups.";
+    }
     const UbBanks& banks = figures_.vector.banks;
     const Index row = banks.groups * kBlockBytes;
     const auto name = [](const isa::VectorOperand& operand) { return operand.at.tensor->name; };
@@ -208,12 +231,23 @@ class Rules {
 
     std::vector<std::string> mends;
     if (operands.sources.size() == 2) {
-      const Index apart =
-          (operands.sources[1].at.address() - operands.sources[0].at.address()) % row;
-      if (const Index move = (row + row / 2 - apart) % row; move != 0) {
+      const isa::VectorOperand& first = operands.sources[0];
+      const isa::VectorOperand& second = operands.sources[1];
+      const Index apart = second.at.address() - first.at.address();
+      // One operand read twice, or two that advance differently, meet wherever they lie.
+      if (apart == 0 || first.blk != second.blk || (first.rep - second.rep) % banks.groups != 0) {
+        return {};
+      }
+      const Index move = (row + row / 2 - apart % row) % row;
+      if (move != 0 && first.at.allocation == second.at.allocation) {
         mends.push_back(fmt::format(
-            "{} and {} are read from the same bank groups: move {} up by {} B",
-            name(operands.sources[0]), name(operands.sources[1]), name(operands.sources[1]), move));
+            "Both sources in {} are read from the same bank groups: pad it, so that they lie {} B "
+            "further apart",
+            name(first), apart > 0 ? move : row - move));
+      } else if (move != 0) {
+        mends.push_back(
+            fmt::format("{} and {} are read from the same bank groups: move {} up by {} B",
+                        name(first), name(second), name(second), move));
       }
     }
     const auto bank = [&](const isa::VectorOperand& operand) {
@@ -223,20 +257,20 @@ class Rules {
       if (!operands.dst || bank(source) != bank(operands.dst) ||
           source.at.address() == operands.dst.at.address())
         continue;
-      mends.push_back(fmt::format(
-          "{} is written to the banks that {} is read from: place it in another {} KiB of UB",
-          name(operands.dst), name(source), banks.bank_bytes / 1024));
+      mends.push_back(
+          fmt::format("{} is written to the banks that {} is read from: place the results in "
+                      "another {} KiB of UB",
+                      name(operands.dst), name(source), banks.bank_bytes / 1024));
       break;
     }
-    if (mends.empty())
-      return "Choose strides and addresses so that the blocks of a repeat lie in different bank "
-             "groups.";
+    if (mends.empty()) return {};
     return fmt::format("{}. A tensor takes {{.address = ...}}.", fmt::join(mends, "; "));
   }
 
   void bank_conflicts() {
     Waste waste;
-    for (SiteId site = 0; site < profile_.lines.size(); ++site) {
+    for (const auto& [site, operands] : clues_.bank_conflicts) {
+      if (site >= profile_.lines.size() || bank_mend(operands).empty()) continue;
       const LineProfile& line = profile_.lines[site];
       if (line.bank_conflicts > 0) waste.add(site, per_core(line.bank_conflicts, line.kind));
     }

@@ -44,6 +44,16 @@ std::string Flags::describe_stuck(const isa::Flag& flag, std::vector<Mention>& m
     text += fmt::format(". The set that it needs is stuck on {}", name_of(flag.from));
   }
   if (state.sets > 0) mentions.push_back({state.last_set, "last set of " + flag_text(flag)});
+  for (const auto& [other, its] : states_) {
+    const bool swapped = other == isa::Flag{flag.to, flag.from, flag.id};
+    const bool other_id = other.from == flag.from && other.to == flag.to;
+    if (state.sets > 0 || its.waits > 0 || its.sets == 0 || !(swapped || other_id)) continue;
+    text += fmt::format(
+        ". Nothing waits for {}, which is set; a wait takes the same three arguments as its set",
+        flag_text(other));
+    mentions.push_back({its.last_set, "sets " + flag_text(other)});
+    break;
+  }
   return text;
 }
 

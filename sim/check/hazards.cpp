@@ -116,18 +116,23 @@ void Hazards::write(const isa::Access& access) {
       if (reader != 0 && reader != mark) open |= meet_once(reader, Use::read, access, part);
     }
     // Where an unordered read lies between, mending that orders the write before it too.
-    if (marks.write != 0 && !open) meet_once(marks.write, Use::write, access, part);
+    if (marks.write == 0 || open) return;
+    // Nor is it a dependence of its own across a barrier, which has ordered it already.
+    const auto is_read = [mark](Step reader) { return reader != 0 && reader != mark; };
+    if (marks.write <= ordering_.last_drain() && std::ranges::any_of(marks.reads, is_read)) return;
+    meet_once(marks.write, Use::write, access, part);
   });
 }
 
 bool Hazards::meet(const Conflict& conflict) {
   const Ordering::Record& earlier = ordering_[conflict.earlier];
   const Ordering::Record& current = ordering_[ordering_.current()];
-  if (conflict.earlier < ordering_.last_drain() && earlier.where.pipe != current.where.pipe) {
+  if (earlier.chained && current.chained) return false;
+  if (conflict.earlier < ordering_.last_drain() &&
+      (earlier.where.pipe != Pipe::S || current.where.pipe != Pipe::S)) {
     across_barriers_.emplace(earlier.where.pipe, current.where.pipe);
   }
   if (conflict.earlier == ordering_.current() || ordering_.follows(conflict.earlier)) return false;
-  if (earlier.chained && current.chained) return false;
 
   const bool may_race =
       (earlier.manual && current.manual) || conflict.earlier > ordering_.current();
@@ -154,6 +159,7 @@ const std::vector<AutoWait>& Hazards::settle(FindingLog& log) {
     if (earlier.unit_flag && current.unit_flag && earlier.where.pipe != current.where.pipe &&
         conflict.access->operand.buffer() == Buffer::L0C) {
       waits_.push_back({conflict.earlier, true});
+      if (current.manual) ordering_.take_over_from(conflict.earlier);
       return true;
     }
     // No wait can mend a step that overtook this one while it was held.
@@ -174,7 +180,15 @@ const std::vector<AutoWait>& Hazards::settle(FindingLog& log) {
               operand.base,
               conflict.bytes};
     if (conflict.earlier > step) std::swap(race.first, race.second);
-    report_race_in_core(race, conflict.earlier < step && ordering_.fenced(conflict.earlier), log);
+    const auto declared = declared_at_.find({operand.buffer(), operand.base});
+    report_race_in_core(
+        race,
+        {.fenced = conflict.earlier < step && ordering_.fenced(conflict.earlier),
+         .redeclared = declared != declared_at_.end() && conflict.earlier < declared->second &&
+                       declared->second <= step,
+         .half_flagged = operand.buffer() == Buffer::L0C &&
+                         ordering_[conflict.earlier].unit_flag != current.unit_flag},
+        log);
   }
   conflicts_.clear();
   return waits_;

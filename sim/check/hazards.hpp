@@ -2,6 +2,7 @@
 // becomes a wait, or under manual synchronisation a race.
 #pragma once
 
+#include <map>
 #include <set>
 #include <vector>
 
@@ -30,6 +31,10 @@ class Hazards {
  public:
   explicit Hazards(Ordering& ordering) : ordering_(ordering) {}
 
+  /// A new tensor takes over its bytes, so earlier accesses were to another.
+  void declare(const Operand& tensor) {
+    declared_at_[{tensor.buffer(), tensor.base}] = ordering_.issued();
+  }
   /// Notes the conflicts of the current step in the on-chip buffers, and marks its accesses.
   void touch(const isa::Footprint& footprint);
   /// Notes a conflict, unless the earlier step is ordered already. True if it may be a race.
@@ -37,7 +42,7 @@ class Hazards {
   /// Turns the noted conflicts into waits and races.
   const std::vector<AutoWait>& settle(FindingLog& log);
 
-  /// From one pipe to another: the dependences that cross a barrier on all pipes.
+  /// The dependences that cross a barrier on all pipes, from one pipe to the same or another.
   const std::set<std::pair<Pipe, Pipe>>& across_barriers() const { return across_barriers_; }
 
  private:
@@ -73,6 +78,7 @@ class Hazards {
   PerBuffer<Shadow<Marks>> marks_;
   std::array<std::uint64_t, 64> met_{};  ///< Pairs of a step and a mark that cannot race, hashed.
   std::vector<Unmarked> l1_reads_;
+  std::map<std::pair<Buffer, Index>, Step> declared_at_;  // By address.
   std::vector<Conflict> conflicts_;
   std::vector<AutoWait> waits_;
   std::set<std::pair<Pipe, Pipe>> across_barriers_;

@@ -40,6 +40,12 @@ bool Ordering::fenced(Step earlier) const {
   return pipes_[record.where.pipe].covers(record.slot(), earlier);
 }
 
+void Ordering::take_over_from(Step earlier) {
+  Clock finished = records_[earlier].finished;
+  finished.below[static_cast<std::size_t>(Pipe::FIX)] = 0;
+  pipes_[pipe_].merge(finished);
+}
+
 void Ordering::barrier(Pipe pipe) {
   if (pipe == Pipe::ALL) {
     pipes_[Pipe::S].below.fill(current_ + 1);

@@ -74,6 +74,8 @@ class Ordering {
 
   /// From the current step on, its pipe starts after `earlier` has finished.
   void wait_for(Step earlier) { pipes_[pipe_].merge(records_[earlier].finished); }
+  /// The same under the unit flag, where a fixpipe may still be draining other tiles.
+  void take_over_from(Step earlier);
   void barrier(Pipe pipe);
   /// The last barrier on all pipes; 0 if there was none.
   Step last_drain() const { return last_drain_; }

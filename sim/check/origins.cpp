@@ -29,6 +29,8 @@ std::string source_text(const Origin& origin) {
 
 std::string_view mend_text(const Origin& origin) {
   if (origin.cause != Origin::Cause::never_written) return "Mask the padding off, or overwrite it";
+  if (origin.tensor->buffer == Buffer::CMP)
+    return "Set it first, with vcmp or mov_tensor_to_cmpmask";
   if (origin.computed && origin.tensor->buffer == Buffer::L0C && origin.computed->op == Op::mmad) {
     return "The first mmad into an accumulator needs .accumulate = false";
   }

@@ -33,6 +33,17 @@ std::string core_text(const Where& where) {
   return fmt::format("block {} ({})", where.block, to_string(where.core));
 }
 
+/// Between the cores of one block.
+std::string flag_mend(const Race::Side& before, const Race::Side& after) {
+  const bool scalar = before.where.pipe == Pipe::S;
+  return fmt::format(
+      "cross_core_set(CrossCore::{}, {}, id) after the {}{} and cross_core_wait(id) before the {}",
+      before.where.core.kind == after.where.core.kind ? "vector_pair" : "cube_vector",
+      name_of(scalar ? Pipe::MTE3 : before.where.pipe), noun(before.use),
+      scalar && before.use != isa::Use::read ? ", behind a flag from S to MTE3," : "",
+      noun(after.use));
+}
+
 void report(const Race& race, std::string message, FindingLog& log) {
   const auto mention = [&](const Race::Side& side) {
     return Mention{side.where, fmt::format("{} {} it", name_of(side.where.op), verb(side.use))};
@@ -42,7 +53,7 @@ void report(const Race& race, std::string message, FindingLog& log) {
 
 }  // namespace
 
-void report_race_in_core(const Race& race, bool fenced, FindingLog& log) {
+void report_race_in_core(const Race& race, Circumstances circumstances, FindingLog& log) {
   const std::string_view from = name_of(race.first.where.pipe);
   const std::string_view to = name_of(race.second.where.pipe);
   std::string message = headline(race);
@@ -51,12 +62,21 @@ void report_race_in_core(const Race& race, bool fenced, FindingLog& log) {
         ": both are on pipe {0}, whose instructions can overlap. Put pipe_barrier({0}) between "
         "them",
         from);
+    if (race.first.where.op == Op::mmad) {
+      message += ". The cube orders two mmads by itself only if each has (m / 16) * (n / 16) >= 10";
+    }
   } else {
     message += fmt::format(": nothing orders {} after {}. ", to, from);
-    if (fenced) message += fmt::format("pipe_barrier({}) orders only its own pipe. ", from);
+    if (circumstances.fenced)
+      message += fmt::format("pipe_barrier({}) orders only its own pipe. ", from);
     message += fmt::format(
         "Add set_flag({0}, {1}, id) after the {2} and wait_flag({0}, {1}, id) before the {3}", from,
         to, noun(race.first.use), noun(race.second.use));
+    if (circumstances.half_flagged) message += ", or pass unit_flag to both";
+  }
+  if (circumstances.redeclared) {
+    message += fmt::format(". The {} was of an earlier tensor, whose bytes {} has taken over",
+                           noun(race.first.use), race.tensor.name);
   }
   report(race, std::move(message), log);
 }
@@ -67,12 +87,19 @@ void report_race_between_cores(const Race& race, FindingLog& log) {
   std::string message =
       fmt::format("{}: {} {} it and {} {} it, and nothing orders them. ", headline(race),
                   core_text(first), verb(race.first.use), core_text(second), verb(race.second.use));
-  if (first.block == second.block) {
-    message +=
-        fmt::format("Add cross_core_set on pipe {} after the {}, and cross_core_wait before the {}",
-                    name_of(first.pipe == Pipe::S ? Pipe::MTE3 : first.pipe), noun(race.first.use),
-                    noun(race.second.use));
-  } else if (race.first.use == isa::Use::read || race.second.use == isa::Use::read) {
+  const bool reads = race.first.use == isa::Use::read || race.second.use == isa::Use::read;
+  const bool adds = race.first.use == isa::Use::add || race.second.use == isa::Use::add;
+  if (first.block == second.block && race.first.use == isa::Use::read) {
+    // The cores run in turns here, so the read may well be meant to come second.
+    message += fmt::format("If the read needs these data, add {}; if it needs the earlier ones, {}",
+                           flag_mend(race.second, race.first), flag_mend(race.first, race.second));
+  } else if (first.block == second.block) {
+    const bool twins = !reads && first.core.kind == second.core.kind;
+    message += twins ? "Both vector cores run this body: give each its own bytes by "
+                       "sub_block_idx(), or add "
+                     : "Add ";
+    message += flag_mend(race.first, race.second);
+  } else if (reads || adds) {
     message += "Put a block_barrier between them, or use two launches";
   } else {
     message +=

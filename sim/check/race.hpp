@@ -19,8 +19,14 @@ struct Race {
   ByteRange bytes;  ///< Addresses in the tensor's buffer.
 };
 
-/// `fenced`: a barrier on the first access's own pipe stands between the two.
-void report_race_in_core(const Race& race, bool fenced, FindingLog& log);
+/// Why a race inside a core may surprise the kernel's author.
+struct Circumstances {
+  bool fenced;        ///< A barrier on the first access's own pipe stands between the two.
+  bool redeclared;    ///< The first access was to an earlier tensor in the same bytes.
+  bool half_flagged;  ///< Only one of the two uses the unit flag.
+};
+
+void report_race_in_core(const Race& race, Circumstances circumstances, FindingLog& log);
 void report_race_between_cores(const Race& race, FindingLog& log);
 /// Scalar stores to different bytes of one cache line.
 void report_shared_line(const Race& race, FindingLog& log);

@@ -38,7 +38,8 @@ void Core::data_move(const Operand& dst, const Operand& src, const DataMoveArgs&
 
 void Core::tensor_mov(const Operand& dst, const Operand& src, const TensorMovArgs& args,
                       Source at) {
-  const bool plain = !args.relu && !args.deqscale && !args.deq_tensor;
+  const bool plain =
+      args.block_mode == BlockMode::matrix && !args.relu && !args.deqscale && !args.deq_tensor;
   if (plain && !is_in(dst, Buffer::L0C) && !is_in(src, Buffer::L0C)) {
     return data_move(dst, src, {0, args.nburst, args.burst_len, args.src_stride, args.dst_stride},
                      at);

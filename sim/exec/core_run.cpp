@@ -53,7 +53,7 @@ bool CoreRun::issue(const isa::Instruction& instruction, Source at) {
     last_call_.pipe = footprint_.pipe;
     tally_.log.add(illegal.kind, std::move(illegal.message), {{where}});
     excuse(isa::destination_of(instruction));
-    return false;
+    if (!still_orders(instruction, illegal.kind)) return false;
   }
   last_call_.op = footprint_.op;
   last_call_.pipe = footprint_.pipe;
@@ -104,6 +104,14 @@ void CoreRun::require_runnable(const isa::Instruction& instruction) const {
   if (!objection.empty()) reject(Kind::unsupported, objection);
 }
 
+bool CoreRun::still_orders(const isa::Instruction& instruction, Kind fault) const {
+  const auto* set = std::get_if<isa::SetFlag>(&instruction);
+  const auto* wait = std::get_if<isa::WaitFlag>(&instruction);
+  if (fault != Kind::field_range || (set == nullptr && wait == nullptr)) return false;
+  const isa::Flag& flag = set != nullptr ? set->flag : wait->flag;
+  return isa::core_has(seat_.core.kind, flag.from) && isa::core_has(seat_.core.kind, flag.to);
+}
+
 bool CoreRun::is_blocked(const isa::Instruction& instruction) {
   const auto* wait = std::get_if<isa::WaitFlag>(&instruction);
   return wait != nullptr && !flags_.is_set(wait->flag);
@@ -142,6 +150,7 @@ void CoreRun::perform(const isa::Instruction& instruction, const isa::Footprint&
 void CoreRun::work(const isa::Instruction& instruction, const isa::Footprint& footprint,
                    const check::Where& where) {
   const check::Step step = ordering_.current();
+  if (footprint.unit_flag) unit_flags_.see(instruction, footprint, where, tally_.log);
   hazards_.touch(footprint);
   group_.touch_gm(footprint, ordering_, hazards_);
   for (const auto [awaited, by_tile, reused] : hazards_.settle(tally_.log)) {
@@ -214,6 +223,7 @@ Operand CoreRun::allocate(const TensorRequest& request, Source at) {
   Index& peak = tally_.peak_bytes[request.buffer];
   peak = std::max(peak, allocations_.peak(request.buffer));
   memory_.cover(tensor);
+  if (modes_.manual > 0) hazards_.declare(tensor);
   for (Observer* observer : machine_.observers) observer->allocated(residence_of(tensor));
 
   // A held instruction may still have to read what these bytes held before.

@@ -7,6 +7,7 @@
 #include "check/flags.hpp"
 #include "check/hazards.hpp"
 #include "check/pitch.hpp"
+#include "check/unit_flags.hpp"
 #include "exec/allocations.hpp"
 #include "exec/call_path.hpp"
 #include "exec/datapath.hpp"
@@ -82,6 +83,8 @@ class CoreRun {
   };
 
   void require_runnable(const isa::Instruction& instruction) const;
+  /// A flag whose only fault is its event id still orders its pipes, so that no races follow.
+  bool still_orders(const isa::Instruction& instruction, Kind fault) const;
   bool is_blocked(const isa::Instruction& instruction);
   void perform(const isa::Instruction& instruction, const isa::Footprint& footprint,
                check::Step step);
@@ -107,6 +110,7 @@ class CoreRun {
   check::Ordering ordering_;
   check::Hazards hazards_;
   check::Flags flags_;
+  check::UnitFlags unit_flags_;
   check::PitchCheck pitches_;
   PerPipe<std::deque<Held>> held_;
   Index held_count_ = 0;

@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "exec/values/elements.hpp"
+
 namespace tiksim::exec {
 namespace {
 
@@ -20,6 +22,11 @@ std::string numeric_message(const values::NumericEvent& event, Op op, const Chip
     return fmt::format("{} has no valid result for {}, from finite inputs; {} gives {}",
                        name_of(op), element, chip.name, chip.saturates ? "0" : "NaN");
   }
+  if (std::isinf(event.exact) && op != Op::vexp) {
+    return fmt::format("{} {} zero at {}; {} {}. Add a small constant first, or mask those lanes",
+                       name_of(op), op == Op::vln ? "takes the logarithm of" : "divides by",
+                       element, chip.name, chip.saturates ? "saturates" : "gives an infinity");
+  }
   const bool narrow = at.dtype == DType::f16;
   return fmt::format(
       "{} overflows at {}, from finite inputs: the exact value is {}, and {} holds at most {}; {} "
@@ -27,6 +34,22 @@ std::string numeric_message(const values::NumericEvent& event, Op op, const Chip
       name_of(op), element, number_text(event.exact), name_of(at.dtype),
       narrow ? "65,504" : "3.4e+38", chip.name, chip.saturates ? "saturates" : "gives inf",
       narrow ? ", or work in f32" : "");
+}
+
+/// An infinite operand hides every overflow, so one that the kernel gave as finite is reported.
+void check_scalar(const isa::Elementwise& vector, const check::Where& where,
+                  check::FindingLog& log) {
+  const DType type = vector.src0.at.dtype;
+  const bool computes = vector.op == Op::vadds || vector.op == Op::vmuls || vector.op == Op::vaxpy;
+  if (!computes || !is_float(type) ||
+      !values::round_to_float(vector.scalar.real, type, Round::none, false).overflowed) {
+    return;
+  }
+  log.add(Kind::numeric,
+          fmt::format("{}: the scalar {} overflows {}, the type of {}. Use a smaller one{}",
+                      name_of(vector.op), number_text(vector.scalar.real), name_of(type),
+                      vector.src0.at.tensor->name, type == DType::f16 ? ", or work in f32" : ""),
+          {{where}});
 }
 
 }  // namespace
@@ -50,6 +73,9 @@ void Datapath::run(const isa::Instruction& instruction, const isa::Footprint& fo
   if (!computed) return;
   where_ = &where;
   watching_ = !reported_;
+  if (const auto* vector = std::get_if<isa::Elementwise>(&instruction)) {
+    check_scalar(*vector, where, log_);
+  }
   values::execute(instruction, *this);
 }
 

@@ -48,6 +48,8 @@ void Describer::reject_field(std::string_view name, Index value, Index min, Inde
     message +=
         fmt::format("; it would be encoded as {}. Split the call into pieces of at most {} repeats",
                     value & kMax8, kMax8);
+  } else if (value > max && name == "mask") {
+    message += ". A mask counts the lanes of one repeat, 256 B of the widest operand";
   } else if (value > max &&
              (name.ends_with("stride") || name.ends_with("gap") || name.ends_with("rep"))) {
     message += ". Check its unit, or issue one call for each step";
@@ -162,7 +164,15 @@ void Describer::reject_bounds(Named named, Use use, const Span& span) const {
                     span.count, with_commas(span.bytes), with_commas(span.stride), first_outside,
                     with_commas(span.start - base + first_outside * span.stride));
   }
-  if (!hint_.empty()) message += fmt::format(". {}", hint_);
+  const bool ragged_tail = footprint_.op == Op::data_move && tensor.buffer == Buffer::GM &&
+                           span.start >= base && span.end() - base - tensor.bytes < kBlockBytes;
+  if (ragged_tail) {
+    message += fmt::format(
+        ". data_move copies whole 32 B blocks: {}start the last one early, to end with the tensor",
+        chip_.has(Op::data_move_pad) ? "use data_move_pad, or " : "");
+  } else if (!hint_.empty()) {
+    message += fmt::format(". {}", hint_);
+  }
   reject(Kind::out_of_bounds, message);
 }
 

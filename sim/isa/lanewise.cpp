@@ -1,6 +1,8 @@
 // Definitions of the vector instructions that work lane by lane.
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "isa/walk.hpp"
 
 namespace tiksim::isa {
@@ -20,6 +22,19 @@ void read_source(std::string_view role, const VectorOperand& src, const Walk& ds
   const Walk walk = walk_lanes(role, src, loop, max_blk, kMax8, d);
   add_accesses(walk, Use::read, d);
   check_overlap(dst, walk, d, may_accumulate);
+}
+
+/// An integer may be given signed or as a bit pattern, but loses no digits.
+void check_integer_scalar(const Immediate& scalar, DType type, Describer& d) {
+  const Index bits = 8 * size_of(type);
+  if (is_float(type) || !scalar.known || bits == 64) return;
+  if (scalar.is_integer) {
+    d.field("the scalar", scalar.integer, -(Index{1} << (bits - 1)), (Index{1} << bits) - 1);
+  } else if (scalar.real != std::trunc(scalar.real)) {
+    d.reject(Kind::field_range,
+             fmt::format("the scalar is {}, but {} takes whole numbers. Convert the tensor first",
+                         scalar.real, name_of(type)));
+  }
 }
 
 void check_conversion(const Convert& convert, Describer& d) {
@@ -79,6 +94,7 @@ void define(const Elementwise& vector, Describer& d) {
   if (op == Op::vshl || op == Op::vshr) {
     d.field("the shift", scalar.is_integer ? scalar.integer : -1, 0, 8 * size_of(first));
   }
+  check_integer_scalar(scalar, first, d);
   if (round_en && (op != Op::vshr || first == DType::u16 || first == DType::u32)) {
     d.reject(Kind::unsupported, "round_en is for vshr of signed elements");
   }

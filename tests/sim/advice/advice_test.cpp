@@ -76,7 +76,50 @@ TEST(Advice, BarriersOnAllPipesRemoveTheOverlap) {
   const Advice advice = expect_mended(Topic::barriers, add_through_slots(Sync::barriers),
                                       add_through_slots(Sync::flags));
   EXPECT_THAT(first_line(advice), HasSubstr("pipe_barrier(ALL)"));
-  EXPECT_THAT(advice.text, AllOf(HasSubstr("MTE2>V"), HasSubstr("MTE3>MTE2")));
+  EXPECT_THAT(advice.text, HasSubstr("needed: V>MTE2, MTE2>V, MTE3>MTE2."));
+}
+
+TEST(Advice, ABarrierThatAlsoOrdersOnePipeIsNotSimplyRemoved) {
+  const auto side_by_side = [](Pipe barrier) {
+    return timed([=](Tik& tik) {
+      auto x = tik.input<half>("x", {64, 512});
+      tik.launch(Unit::vector, 40, [&](Core& core) {
+        const auto manual = core.manual_sync();
+        auto loaded = core.ub<half>("loaded", {64, 512});
+        auto t = core.ub<half>("t", {16384});
+        for (Index i = 0; i < 64; ++i) {
+          core.data_move(loaded(i), x(i), {.burst = 32});
+          core.pipe_barrier(barrier);
+          core.vabs(t, t, {.repeat = 128});
+          core.pipe_barrier(barrier);
+        }
+      });
+    });
+  };
+  const Report slow = side_by_side(ALL);
+  ASSERT_FALSE(slow.advice.empty());
+  EXPECT_THAT(slow.advice[0].text, HasSubstr("Use pipe_barrier(V) instead"));
+  EXPECT_THAT(side_by_side(V).advice, IsEmpty());
+}
+
+TEST(Advice, VectorCoresCannotTakeTheCubesWork) {
+  const auto products = [](Index blocks) {
+    return timed([=](Tik& tik) {
+      const auto cube = [=](Core& core) {
+        auto a = core.l0a<half>("a", {128, 128});
+        auto b = core.l0b<half>("b", {128, 128});
+        auto sum = core.l0c<float>("sum", {128, 128});
+        core.fill(a, 1, {.repeat = 64});
+        core.fill(b, 1, {.repeat = 64});
+        for (Index i = 0; i < 400 / blocks; ++i) core.mmad(sum, a, b, {128, 128, 128});
+      };
+      tik.launch_mixed(blocks, cube, [](Core& core) { core.scalar_work(10); });
+    });
+  };
+  const Report everywhere = products(20);
+  EXPECT_THAT(everywhere.advice, IsEmpty());
+  EXPECT_EQ(expect_mended(Topic::idle_cores, products(10), everywhere).title,
+            "10 of 20 cube cores have work");
 }
 
 Report add_in_ub(Index y_at, Index z_at, Index block_stride = 1) {
@@ -91,6 +134,21 @@ Report add_in_ub(Index y_at, Index z_at, Index block_stride = 1) {
       }
     });
   });
+}
+
+TEST(Advice, SourcesInOneTensor) {
+  const auto multiply = [](Index apart) {
+    return timed([=](Tik& tik) {
+      tik.launch(Unit::vector, 40, [&](Core& core) {
+        auto x = core.ub<float>("x", {3, 4096});
+        auto z = core.ub<float>("z", {4096}, {.address = 0x10000});
+        for (Index i = 0; i < 100; ++i) core.vmul(z, x, x[apart], {.repeat = 64});
+      });
+    });
+  };
+  EXPECT_THAT(expect_mended(Topic::bank_conflicts, multiply(4096), multiply(4096 + 64)).text,
+              HasSubstr("256 B further apart"));
+  EXPECT_THAT(multiply(0).advice, IsEmpty()) << "no placement mends a square";
 }
 
 TEST(Advice, OperandsInTheSameBanks) {

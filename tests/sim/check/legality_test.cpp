@@ -45,6 +45,8 @@ Findings try_out(std::string_view chip, Unit unit, const std::function<void(Core
   EXPECT_THAT(try_out(chip, Unit::unit, [](Core& core, Bench& t) { __VA_ARGS__; }), IsEmpty())
 
 TEST(Legality, OutOfBounds) {
+  EXPECT_FINDING(out_of_bounds, "use data_move_pad", "910b3", vector,
+                 core.data_move(t.gm[1020], t.ub, {}));
   EXPECT_LEGAL("910b3", vector, core.data_move(t.ub, t.in, {.burst = 64}));
   EXPECT_FINDING(out_of_bounds, "ub", "910b3", vector,
                  core.data_move(t.ub[16], t.in, {.burst = 64}));
@@ -79,10 +81,35 @@ TEST(Legality, FieldRange) {
   EXPECT_FINDING(field_range, "mask", "910b3", vector, core.vabs(t.ub, t.ub, {.mask = 129}));
   EXPECT_FINDING(field_range, "4,095", "910b3", cube, core.mmad(t.c, t.a, t.b, {.k = 4096}));
   EXPECT_FINDING(field_range, "event_id", "910b3", vector, const auto manual = core.manual_sync();
-                 core.set_flag(Pipe::V, Pipe::MTE3, 8));
+                 core.set_flag(Pipe::V, Pipe::MTE3, 8); core.wait_flag(Pipe::V, Pipe::MTE3, 8));
+}
+
+TEST(Legality, AScalarMustFitTheElementType) {
+  EXPECT_LEGAL("910b3", vector, core.vector_dup(t.ub.reinterpret(DType::i16), 0xFFFF, {}));
+  EXPECT_LEGAL("910b3", vector, core.vector_dup(t.ub.reinterpret(DType::i32), -2.0, {}));
+  EXPECT_LEGAL("910b3", vector, core.vector_dup(t.ub, -1e9, {}));
+  EXPECT_FINDING(field_range, "70,000", "910b3", vector,
+                 core.vector_dup(t.ub.reinterpret(DType::i16), 70000, {}));
+  EXPECT_FINDING(field_range, "whole numbers", "910b3", vector,
+                 const auto ints = t.ub.reinterpret(DType::i32);
+                 core.vmuls(ints, ints, 0.5, {}));
+  EXPECT_FINDING(numeric, "scalar 100,000 overflows f16", "910a", vector,
+                 core.vector_dup(t.ub, 0.001, {});
+                 core.vmuls(t.ub, t.ub, 1e5, {}));
+}
+
+TEST(Numeric, APoleIsNoOverflow) {
+  EXPECT_FINDING(numeric, "vrec divides by zero", "910b3", vector, core.vector_dup(t.ub, 0, {});
+                 core.vrec(t.ub, t.ub, {}));
+  EXPECT_FINDING(numeric, "logarithm of zero", "310", vector, core.vector_dup(t.ub, 0, {});
+                 core.vln(t.ub, t.ub, {}));
+  EXPECT_FINDING(numeric, "vexp overflows", "910b3", vector, core.vector_dup(t.ub, 1000, {});
+                 core.vexp(t.ub, t.ub, {}));
 }
 
 TEST(Legality, UnsupportedOnThisChipOrCore) {
+  EXPECT_FINDING(unsupported, "GM to UB", "910a", vector,
+                 core.tensor_mov(t.ub, t.in, {.block_mode = BlockMode::vector}));
   EXPECT_LEGAL("910a", cube, core.data_move(t.ub.reinterpret<float>(), t.c, {}));
   EXPECT_FINDING(unsupported, "910a", "910a", cube, core.fixpipe(t.gm, t.c, {}));
   EXPECT_FINDING(unsupported, "910a", "910a", cube, core.data_move_nd2nz(t.l1, t.in, {}));

@@ -196,6 +196,94 @@ TEST(Race, LeadsThroughAHelperToTheKernelsLine) {
   EXPECT_EQ(findings[0].locations[0].calls.size(), 1);
 }
 
+TEST(Race, SaysWhenTheBytesWereAnotherTensors) {
+  const auto block = [](Core& core) {
+    const auto manual = core.manual_sync();
+    core.vector_dup(core.ub<float>("old", {64}), 1, {});
+    core.vector_dup(core.ub<float>("fresh", {64}), 2, {});
+  };
+  EXPECT_THAT(findings_of(Unit::vector, block),
+              ElementsAre(Is{Kind::race, {"an earlier tensor, whose bytes fresh has taken over"}}));
+}
+
+TEST(Race, TheCubeOrdersOnlyMmadsOfTenTilesOrMore) {
+  const auto chain = [](Index m, Index n) {
+    return findings_of(Unit::cube, [=](Core& core) {
+      auto a = core.l0a<half>("a", {m, 16});
+      auto b = core.l0b<half>("b", {16, n});
+      auto sum = core.l0c<float>("sum", {m, n});
+      const auto manual = core.manual_sync();
+      for (const bool more : {false, true}) core.mmad(sum, a, b, {m, 16, n, more});
+    });
+  };
+  EXPECT_THAT(chain(32, 80), IsEmpty());
+  EXPECT_THAT(chain(48, 48), ElementsAre(Is{Kind::race, {"pipe_barrier(M)", ">= 10"}}));
+}
+
+/// Twice: two mmads of 20 x 32 into one accumulator, and a fixpipe.
+Findings hand_over_tiles(UnitFlag first, UnitFlag last, UnitFlag drain, bool flag_back = false) {
+  return findings_of([=](Tik& tik) {
+    auto y = tik.workspace<float>("y", {2, 20, 32});
+    tik.launch(Unit::cube, 1, [&](Core& core) {
+      auto a = core.l0a<half>("a", {32, 16});
+      auto b = core.l0b<half>("b", {16, 32});
+      auto sum = core.l0c<float>("sum", {32, 32});
+      const auto manual = core.manual_sync();
+      for (Index i = 0; i < 2; ++i) {
+        core.mmad(sum, a, b, {.m = 20, .n = 32, .unit_flag = first});
+        core.pipe_barrier(M);
+        core.mmad(sum, a, b, {.m = 20, .n = 32, .accumulate = true, .unit_flag = last});
+        core.fixpipe(y(i), sum, {.n_size = 32, .m_size = 20, .unit_flag = drain});
+        if (flag_back) hand_over(core, FIX, M);
+      }
+    });
+  });
+}
+
+TEST(UnitFlag, OrdersRaggedTilesWithNoOtherFlag) {
+  using enum UnitFlag;
+  EXPECT_THAT(hand_over_tiles(hold, release, release), IsEmpty());
+  EXPECT_THAT(hand_over_tiles(hold, release, release, true), IsEmpty());
+  EXPECT_THAT(hand_over_tiles(hold, release, off), Contains(Is{Kind::race, {"unit_flag to both"}}));
+}
+
+TEST(UnitFlag, DeadlocksUnlessEachSideReleasesOnce) {
+  using enum UnitFlag;
+  const Is unreleased{Kind::deadlock, {"fixpipe waits", "tile 0 of sum"}, {"fixpipe"}};
+  const Is undrained{Kind::deadlock, {"mmad waits"}, {"= first", "= last"}};
+  EXPECT_THAT(hand_over_tiles(hold, hold, release), ElementsAre(unreleased));
+  EXPECT_THAT(hand_over_tiles(off, off, release), ElementsAre(unreleased));
+  EXPECT_THAT(hand_over_tiles(release, release, release), ElementsAre(undrained));
+  EXPECT_THAT(hand_over_tiles(hold, release, hold), ElementsAre(undrained));
+}
+
+/// Passes a tensor from V to MTE3, with `wait` after the set.
+Findings after_set(Index id, const std::function<void(Core&)>& wait) {
+  return findings_of([&](Tik& tik) {
+    auto y = tik.workspace<float>("y", {64});
+    tik.launch(Unit::vector, 1, [&](Core& core) {
+      const auto manual = core.manual_sync();
+      auto t = core.ub<float>("t", {64});
+      core.vector_dup(t, 7, {});
+      core.set_flag(V, MTE3, id);
+      wait(core);
+      core.data_move(y, t, {.burst = 8});
+    });
+  });
+}
+
+TEST(Flags, ADeadlockPointsToTheSetThatWasProbablyMeant) {
+  const Is hinted{
+      Kind::deadlock, {"Nothing waits for flag (V>MTE3, 0)"}, {"set_flag", "wait_flag"}};
+  EXPECT_THAT(after_set(0, [](Core& core) { core.wait_flag(MTE3, V, 0); }), Contains(hinted));
+  EXPECT_THAT(after_set(0, [](Core& core) { core.wait_flag(V, MTE3, 1); }), Contains(hinted));
+}
+
+TEST(Flags, AnEventIdOutOfRangeBringsNoRaceAfterIt) {
+  EXPECT_THAT(after_set(8, [](Core& core) { core.wait_flag(V, MTE3, 8); }),
+              ElementsAre(Is{Kind::field_range}, Is{Kind::field_range}));
+}
+
 TEST(Flags, AWaitMayPrecedeItsSetAndHoldsItsPipe) {
   const Result result = run_on("910b3", [](Tik& tik) {
     auto y = tik.output<float>("y", {64});
@@ -314,9 +402,43 @@ TEST(CrossCore, AFlagOrdersTheCubeAndItsVectorCoresOnlyAfterThePipeThatItNames) 
   const Result ordered = pipeline(FIX);
   EXPECT_THAT(ordered.report.findings, IsEmpty());
   EXPECT_THAT(ordered.outputs.at("y").to_doubles(), testing::Each(96));
-  EXPECT_THAT(
-      pipeline(M).report.findings,
-      ElementsAre(Is{Kind::race, {"cross_core_set on pipe FIX"}, {"fixpipe", "data_move(t"}}));
+  EXPECT_THAT(pipeline(M).report.findings,
+              ElementsAre(Is{Kind::race,
+                             {"cross_core_set(CrossCore::cube_vector, FIX, id)"},
+                             {"fixpipe", "data_move(t"}}));
+}
+
+TEST(CrossCore, TheMendForAScalarStoreToTheCubeWorks) {
+  const auto pass = [](bool signals, bool flags) {
+    return findings_of([=](Tik& tik) {
+      auto mail = tik.workspace<float>("mail", {16}, {.zeroed = true});
+      tik.launch_mixed(
+          1,
+          [&](Core& cube) {
+            if (signals) cube.cross_core_wait(0);
+            cube.read(mail[0]);
+          },
+          [&](Core& vector) {
+            if (vector.sub_block_idx() == 0) vector.write(mail[0], 1);
+            if (flags) hand_over(vector, S, MTE3);
+            if (signals) vector.cross_core_set(CrossCore::cube_vector, MTE3, 0);
+          });
+    });
+  };
+  const Is mend{Kind::race,
+                {"cube_vector, MTE3, id) after the write, behind a flag from S to MTE3"}};
+  EXPECT_THAT(pass(false, false), ElementsAre(mend));
+  EXPECT_THAT(pass(true, false), ElementsAre(mend));
+  EXPECT_THAT(pass(true, true), IsEmpty());
+}
+
+TEST(CrossCore, BothVectorCoresRunTheSameBody) {
+  const auto kernel = [](Tik& tik) {
+    auto y = tik.workspace<float>("y", {8});
+    tik.launch_mixed(
+        1, [](Core&) {}, [&](Core& core) { core.data_move(y, core.ub<float>("t", {8}), {}); });
+  };
+  EXPECT_THAT(findings_of(kernel), ElementsAre(Is{Kind::race, {"sub_block_idx", "vector_pair"}}));
 }
 
 TEST(CrossCore, TheCubeNeedsASetFromBothVectorCores) {

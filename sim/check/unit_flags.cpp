@@ -1,0 +1,52 @@
+#include "check/unit_flags.hpp"
+
+#include <fmt/core.h>
+
+namespace tiksim::check {
+
+void UnitFlags::see(const isa::Instruction& instruction, const isa::Footprint& footprint,
+                    const Where& where, FindingLog& log) {
+  const auto* mmad = std::get_if<isa::Mmad>(&instruction);
+  const auto* fix = std::get_if<isa::Fixpipe>(&instruction);
+  const Operand& sum = mmad != nullptr ? mmad->dst : fix->src;
+  const UnitFlag flag = mmad != nullptr ? mmad->args.unit_flag : fix->args.unit_flag;
+  const Index tile_bytes = kTileElements * sum.element_bytes();
+  const auto tiles = static_cast<std::size_t>((sum.base + sum.tensor->bytes) / tile_bytes + 1);
+  if (released_by_.size() < tiles) released_by_.resize(tiles);
+
+  const auto for_each_tile = [&](const auto& visit) {
+    for (const isa::Access& access : footprint.accesses) {
+      if (access.operand.buffer() != Buffer::L0C) continue;
+      access.span.for_each_run([&](ByteRange run) {
+        for (Index tile = run.begin / tile_bytes; tile * tile_bytes < run.end; ++tile) visit(tile);
+      });
+    }
+  };
+  for_each_tile([&](Index tile) {
+    const std::optional<Where>& releaser = released_by_[tile];
+    if (releaser.has_value() == (fix != nullptr)) return;
+    const std::string waits =
+        fmt::format("{} waits for ever at the unit flag of tile {} of {}", name_of(where.op),
+                    tile - sum.base / tile_bytes, sum.tensor->name);
+    if (releaser) {
+      log.stop(Kind::deadlock,
+               waits +
+                   ": an mmad has released it, and no fixpipe has handed it back. Pass "
+                   "UnitFlag::release only to the last mmad into an accumulator, and to the "
+                   "fixpipe, which must drain every tile",
+               {{where, "waits here"}, {*releaser, "released the tile"}});
+    }
+    log.stop(Kind::deadlock,
+             waits +
+                 ": no mmad has released it since it was last drained. Pass UnitFlag::release to "
+                 "the last mmad into the accumulator, and UnitFlag::hold to a fixpipe whose tiles "
+                 "are read again",
+             {{where, "waits here"}});
+  });
+  if (flag != UnitFlag::release) return;
+  for_each_tile([&](Index tile) {
+    released_by_[tile] = mmad != nullptr ? std::optional(where) : std::nullopt;
+  });
+}
+
+}  // namespace tiksim::check
