@@ -89,12 +89,15 @@ void report_race_between_cores(const Race& race, FindingLog& log) {
                   core_text(first), verb(race.first.use), core_text(second), verb(race.second.use));
   const bool reads = race.first.use == isa::Use::read || race.second.use == isa::Use::read;
   const bool adds = race.first.use == isa::Use::add || race.second.use == isa::Use::add;
-  if (first.block == second.block && race.first.use == isa::Use::read) {
-    // The cores run in turns here, so the read may well be meant to come second.
+  if (first.block == second.block && reads) {
+    // The cores run in turns here, so their order says nothing of which was meant to come first.
+    const bool read_first = race.first.use == isa::Use::read;
+    const Race::Side& read = read_first ? race.first : race.second;
+    const Race::Side& write = read_first ? race.second : race.first;
     message += fmt::format("If the read needs these data, add {}; if it needs the earlier ones, {}",
-                           flag_mend(race.second, race.first), flag_mend(race.first, race.second));
+                           flag_mend(write, read), flag_mend(read, write));
   } else if (first.block == second.block) {
-    const bool twins = !reads && first.core.kind == second.core.kind;
+    const bool twins = first.core.kind == second.core.kind;
     message += twins ? "Both vector cores run this body: give each its own bytes by "
                        "sub_block_idx(), or add "
                      : "Add ";

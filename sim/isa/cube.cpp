@@ -79,6 +79,13 @@ void fixpipe_conversion(const Fixpipe& fix, Describer& d) {
              fmt::format("{} to {} takes {}", name_of(fix.src.dtype), name_of(fix.dst.dtype),
                          quantises ? "either quant or quant_tensor" : "no quantisation word"));
   }
+  const bool is_signed = fix.dst.dtype == DType::i8;
+  if (args.quant && fix.dst.element_bytes() == 1 &&
+      unpack_quant_word(*args.quant).is_signed != is_signed) {
+    d.reject(Kind::unsupported,
+             fmt::format("{} holds {}, so its quant word needs .is_signed = {}",
+                         fix.dst.tensor->name, name_of(fix.dst.dtype), is_signed));
+  }
   if (args.channel_split && (args.layout != FixLayout::nz || fix.dst.dtype != DType::f32)) {
     d.reject(Kind::unsupported, "channel_split is for f32 output in the nz layout");
   }

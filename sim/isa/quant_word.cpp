@@ -1,7 +1,10 @@
 // Bits 13..31 hold the scale, 32..35 the pre-shift less one, 36 enables that shift, 37..45 hold the
 // offset, and 46 asks for a signed result.
+#include <fmt/core.h>
+
 #include <bit>
 
+#include "tiksim/error.hpp"
 #include "tiksim/isa/move_args.hpp"
 
 namespace tiksim {
@@ -10,6 +13,13 @@ constexpr std::uint32_t kScaleBits = 0xFFFFE000;
 }
 
 std::uint64_t quant_word(const Quantisation& quantisation) {
+  const auto require = [](std::string_view name, int value, int min, int max) {
+    if (value >= min && value <= max) return;
+    throw RequestError(
+        fmt::format("quant_word: {} is {}, but the field holds {} to {}", name, value, min, max));
+  };
+  require("offset", quantisation.offset, -256, 255);
+  require("pre_shift", quantisation.pre_shift, 0, 16);
   const auto field = [](int value, unsigned width, unsigned position) {
     return (static_cast<std::uint64_t>(value) & ((1U << width) - 1)) << position;
   };

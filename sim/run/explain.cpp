@@ -7,6 +7,7 @@
 #include "isa/describe.hpp"
 #include "run/parameters.hpp"
 #include "tiksim/error.hpp"
+#include "tiksim/text.hpp"
 
 namespace tiksim {
 namespace {
@@ -176,12 +177,15 @@ void Explainer::walk(const Operand& element, std::size_t before, int depth) {
   // Each line is shown once. But where one line builds a value up, its first execution matters too.
   for (Index passed = 0;; ++passed) {
     const std::optional<std::size_t> writer = last_writer(element, before);
+    const std::string built_on =
+        passed == 0 ? "" : fmt::format("; built on by {} not shown", counted(passed, "more step"));
     if (!writer) {
       if (!shown_leaves_.insert(element.tensor).second) return;
-      return add_step(
-          depth, element,
-          element.tensor->read_only ? "an input" : "not written before: as it was declared",
-          nullptr);
+      return add_step(depth, element,
+                      element.tensor->read_only
+                          ? "an input"
+                          : "not written before: as it was declared" + built_on,
+                      nullptr);
     }
     const Event& event = events_[*writer];
     const bool is_new = shown_lines_.insert(event.where.site).second;
@@ -211,8 +215,8 @@ void Explainer::walk(const Operand& element, std::size_t before, int depth) {
     }
     description +=
         reads.empty() ? ", from no tensor" : fmt::format(", read {}", fmt::join(reads, " and "));
-    if (!is_new)
-      description += fmt::format("; the first of {} that build this value up", passed + 2);
+    description +=
+        is_new ? built_on : fmt::format("; the first of {} that build this value up", passed + 2);
     add_step(depth, element, std::move(description), &event.where);
 
     for (const auto& [operand, extent, bytes] : inputs) {

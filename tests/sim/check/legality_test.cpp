@@ -98,6 +98,15 @@ TEST(Legality, AScalarMustFitTheElementType) {
                  core.vmuls(t.ub, t.ub, 1e5, {}));
 }
 
+TEST(Legality, AQuantWordSuitsItsOutputAndLosesNoBits) {
+  EXPECT_LEGAL("910b3", cube,
+               core.fixpipe(t.gm.reinterpret(DType::i8), t.c, {.quant = quant_word({})}));
+  EXPECT_FINDING(unsupported, ".is_signed = false", "910b3", cube,
+                 core.fixpipe(t.gm.reinterpret(DType::u8), t.c, {.quant = quant_word({})}));
+  EXPECT_THROW(quant_word({.offset = 256}), RequestError);
+  EXPECT_THROW(quant_word({.pre_shift = 17}), RequestError);
+}
+
 TEST(Numeric, APoleIsNoOverflow) {
   EXPECT_FINDING(numeric, "vrec divides by zero", "910b3", vector, core.vector_dup(t.ub, 0, {});
                  core.vrec(t.ub, t.ub, {}));

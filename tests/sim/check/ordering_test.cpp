@@ -432,6 +432,27 @@ TEST(CrossCore, TheMendForAScalarStoreToTheCubeWorks) {
   EXPECT_THAT(pass(true, true), IsEmpty());
 }
 
+TEST(CrossCore, AProducerThatRunsAheadIsToldToWaitForTheReader) {
+  const auto kernel = [](Tik& tik) {
+    auto slot = tik.workspace<float>("slot", {8});
+    tik.launch_mixed(
+        1,
+        [&](Core& cube) {
+          for (Index i = 0; i < 2; ++i) {
+            cube.data_move(slot, cube.l1<float>("t", {8}), {});
+            cube.cross_core_set(CrossCore::cube_vector, MTE3, 0);
+          }
+        },
+        [&](Core& vector) {
+          for (Index i = 0; i < 2; ++i) {
+            vector.cross_core_wait(0);
+            vector.data_move(vector.ub<float>("t", {8}), slot, {});
+          }
+        });
+  };
+  EXPECT_THAT(findings_of(kernel), ElementsAre(Is{Kind::race, {"MTE2, id) after the read"}}));
+}
+
 TEST(CrossCore, BothVectorCoresRunTheSameBody) {
   const auto kernel = [](Tik& tik) {
     auto y = tik.workspace<float>("y", {8});

@@ -178,6 +178,20 @@ TEST(Verification, CountsAndLocatesMismatchesAndANanIsOne) {
   EXPECT_EQ(y.first[1].index, (Shape{1, 1}));
 }
 
+TEST(Explain, CountsTheAtomicAddsThatItLeavesOut) {
+  const auto kernel = [](Tik& tik) {
+    auto y = tik.output<float>("y", {8}, {.zeroed = true});
+    tik.launch(Unit::vector, 5, [&](Core& core) {
+      auto t = core.ub<float>("t", {8});
+      core.vector_dup(t, 1, {.mask = 8});
+      core.set_atomic_add(Atomic::f32);
+      core.data_move(y, t, {});
+    });
+  };
+  EXPECT_THAT(run_on("910b3", kernel, {.explain = "y[0]"}).report.explanation.back().description,
+              testing::HasSubstr("built on by 4 more steps"));
+}
+
 TEST(Explain, FollowsAnElementBackToItsInputs) {
   const Report report = run_on("910b3", steered(false), {.explain = "y[2,5]"}).report;
   std::vector<std::string> lines;
