@@ -7,6 +7,7 @@ namespace {
 
 constexpr Index kGenerations = 1024;
 constexpr std::size_t kPageLines = 2048;
+constexpr std::size_t kFewPages = 64;
 constexpr unsigned kWholeLine = 0xF;
 
 /// The sectors that the bytes from `first` to `last` touch, in their line.
@@ -26,9 +27,21 @@ L2Cache::L2Cache(Index capacity_bytes)
       generation_lines_(std::max<Index>(1, capacity_ / kGenerations)),
       ages_(16) {}
 
+/// Takes over a page whose lines have all left, so that the tags do not grow with the tensors.
 [[gnu::noinline]] void L2Cache::make_page(std::size_t page) {
   if (page >= pages_.size()) pages_.resize(page + 1);
+  const bool enough = made_.size() > std::max<std::size_t>(kFewPages, capacity_ / kPageLines);
+  for (int tries = 0; enough && tries < 4 && pages_[page].empty(); ++tries) {
+    const std::size_t other = made_.front();
+    made_.pop_front();
+    if (std::ranges::any_of(pages_[other], [&](Line line) { return line.generation >= oldest_; })) {
+      made_.push_back(other);
+    } else {
+      pages_[page].swap(pages_[other]);
+    }
+  }
   pages_[page].resize(kPageLines);
+  made_.push_back(page);
 }
 
 inline L2Cache::Line& L2Cache::line_at(std::size_t number) {

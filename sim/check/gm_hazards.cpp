@@ -21,6 +21,15 @@ ByteRange inside(const Operand& operand, ByteRange bytes) {
   return {bytes.begin, std::max(bytes.begin + 1, std::min(bytes.end, end))};
 }
 
+/// Adds a later run to a span, if it continues the span's pattern.
+bool extend(Span& span, ByteRange run) {
+  const Index stride = span.count == 1 ? run.begin - span.start : span.stride;
+  if (run.size() != span.bytes || run.begin != span.start + span.count * stride) return false;
+  span.stride = stride;
+  ++span.count;
+  return true;
+}
+
 struct Run {
   ByteRange bytes;
   const GmFootprint::Touch* touch = nullptr;
@@ -144,17 +153,25 @@ GmFootprint GmHazards::footprint() const {
     for (const auto& [span, mark] : ledger.reads_so_far) {
       touches.push_back({span, where_of(mark), Use::read});
     }
+    // The rows of a strided access become one touch again.
+    std::map<std::tuple<Step, std::uint16_t, Use>, std::size_t> latest;
+    const auto add = [&](Mark mark, ByteRange bytes) {
+      const auto [entry, is_new] = latest.try_emplace({mark.step, mark.member, mark.use});
+      if (!is_new && extend(touches[entry->second].span, bytes)) return;
+      entry->second = touches.size();
+      touches.push_back({{bytes.begin, bytes.size()}, where_of(mark), mark.use});
+    };
     ledger.marks.for_each([&](const Marks& marks, ByteRange bytes) {
       // A write clashes with everything, and one witness of each use will do.
       unsigned seen = 0;
       for (const Mark& mark : marks) {
         const unsigned bit = 1U << static_cast<int>(mark.use);
-        if ((seen & bit) == 0)
-          touches.push_back({{bytes.begin, bytes.size()}, where_of(mark), mark.use});
+        if ((seen & bit) == 0) add(mark, bytes);
         if (mark.use == Use::write) break;
         seen |= bit;
       }
     });
+    touches.shrink_to_fit();
     footprint.tensors.push_back({ledger.operand, key.second, std::move(touches)});
   }
   return footprint;
@@ -179,7 +196,12 @@ void find_races_between(const std::vector<GmFootprint>& groups, FindingLog& log)
   };
   for (const auto& [key, parts] : parts_by_tensor) {
     if (parts.size() < 2 || std::ranges::none_of(parts, changes)) continue;
+    Index count = 0;
+    for (const Part& part : parts) {
+      for (const GmFootprint::Touch& touch : part.tensor->touches) count += touch.span.runs();
+    }
     std::vector<Run> runs;
+    runs.reserve(count);
     for (const Part& part : parts) {
       for (const GmFootprint::Touch& touch : part.tensor->touches) {
         touch.span.for_each_run([&](ByteRange run) { runs.push_back({run, &touch, part.group}); });

@@ -48,6 +48,18 @@ TEST(L2Cache, ALoopHitsOnlyIfItFits) {
   }
 }
 
+TEST(L2Cache, ALongStreamEvictsAllButWhatStaysInUse) {
+  constexpr Index kMiB = 1 << 20;
+  L2Cache cache(4 * kMiB);
+  cache.access({0, 512}, Kind::read, false);
+  for (Index mib = 1; mib < 200; ++mib) {
+    ASSERT_EQ(cache.access({mib * kMiB, kMiB}, Kind::read, false).hit_bytes, 0) << mib;
+    ASSERT_EQ(cache.access({0, 512}, Kind::read, false).hit_bytes, 512) << mib;
+    ASSERT_EQ(cache.access({mib * kMiB, 512}, Kind::read, false).hit_bytes, 512) << mib;
+  }
+  EXPECT_EQ(cache.access({kMiB, 99 * kMiB}, Kind::read, false).hit_bytes, 0);
+}
+
 TEST(L2Cache, ASmallOneAgreesWithAListInOrderOfUse) {
   constexpr std::size_t kLines = 24;
   L2Cache cache(kLines * 512);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <vector>
 
 #include "tiksim/memory/span.hpp"
@@ -59,6 +60,8 @@ class L2Cache {
   std::uint64_t youngest_ = 1;
   std::vector<Generation> ages_;          ///< A ring, from `oldest_` to `youngest_`.
   std::vector<std::vector<Line>> pages_;  ///< By address; a page is made when first touched.
+  std::deque<std::size_t>
+      made_;  ///< The pages that exist, in the order in which to try reusing them.
 };
 
 }  // namespace tiksim
