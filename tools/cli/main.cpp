@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <malloc.h>
+
 #include <csignal>
 
 #include "command.hpp"
@@ -81,5 +83,8 @@ Exit guarded_dispatch(int count, char** words) {
 int main(int count, char** words) {
   std::signal(SIGXFSZ, SIG_IGN);  // A file past `ulimit -f` then fails as on a full disk.
   std::signal(SIGCHLD, SIG_DFL);  // If it came ignored, children's statuses would be lost.
+  // Each block frees its buffers, and the next one would fault their pages in again.
+  mallopt(M_MMAP_THRESHOLD, 1 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
   return static_cast<int>(tiksim::cli::guarded_dispatch(count, words));
 }
