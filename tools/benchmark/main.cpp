@@ -58,9 +58,10 @@ class Benchmark {
                   run(attention + " -p heads=8 -p seq=4096"), 4);
     against_sgemm("dsd_matmul at its default shape, whole process", run("dsd_matmul"), 20);
 
-    scaling("matmul", "matmul -p n=2048 -p k=2048 -p m=", 2048);
-    scaling("sparse_attention", attention + " -p seq=2048 -p heads=", 2);
-    scaling("elementwise", "elementwise -p n=", 1 << 24);
+    scaling("matmul", "matmul -p n=2048 -p k=2048 -p m=", 2048, 2048);
+    scaling("sparse_attention", attention + " -p seq=2048 -p heads=", 2, 2);
+    // L2's tags grow until it is full, by a few MiB in all, which would hide so few instructions.
+    scaling("elementwise", "elementwise -p n=", 1 << 24, 1 << 27);
     traces();
     return all_met_;
   }
@@ -134,7 +135,7 @@ class Benchmark {
   }
 
   /// `words` ends with a parameter to which the work is proportional.
-  void scaling(std::string_view name, const std::string& words, long size) {
+  void scaling(std::string_view name, const std::string& words, long size, long timing_size) {
     const std::string small = words + std::to_string(size);
     const std::string large = words + std::to_string(10 * size);
     const double before = run(small).cpu_seconds;
@@ -142,8 +143,8 @@ class Benchmark {
     at_most(fmt::format("{}, ten times the work: time", name),
             fmt::format("{:.3f} / {:.3f} s", after, before), after / before, 12, "x");
 
-    const Run few = run(small + " --timing-only");
-    const Run many = run(large + " --timing-only");
+    const Run few = run(fmt::format("{}{} --timing-only", words, timing_size));
+    const Run many = run(fmt::format("{}{} --timing-only", words, 10 * timing_size));
     at_most("the same, timing only: memory for each further instruction",
             fmt::format("{:.0f} to {:.0f} MiB", few.peak_bytes / kMiB, many.peak_bytes / kMiB),
             (many.peak_bytes - few.peak_bytes) / (many.instructions() - few.instructions()), 64,
