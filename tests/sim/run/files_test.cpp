@@ -1,4 +1,6 @@
 // Tensor files, scenario files and saved reports.
+#include <fmt/core.h>
+
 #include "tiksim/matchers.hpp"
 #include "tiksim/runner.hpp"
 #include "tiksim/saved_run.hpp"
@@ -118,12 +120,11 @@ TEST_F(ScenarioFile, KeepsItsMeaningAsNotepadAndAsWeSaveIt) {
   write("out/s.toml", to_toml(load_scenario("in/s.toml"), "out"));
   for (const std::string folder : {"in", "out/../in"}) {
     const Scenario scenario = load_scenario(folder.substr(0, folder.find('/')) + "/s.toml");
-    EXPECT_EQ(to_command(scenario), "tiksim run " + folder +
-                                        "/k.cpp:second --chip 310 -p m=64 -p shape=2,3 "
-                                        "--set cores.cube=1 --in 'a=" +
-                                        folder +
-                                        "/data/ä b.npy' --suppress layout "
-                                        "--l2 warm --seed 7 --timeout 2.5");
+    EXPECT_EQ(to_command(scenario),
+              fmt::format("tiksim run {0}/k.cpp:second --chip 310 -p m=64 -p shape=2,3 "
+                          "--set cores.cube=1 --in 'a={0}/data/ä b.npy' --suppress layout "
+                          "--l2 warm --seed 7 --timeout 2.5",
+                          folder));
     const Expectations& expected = scenario.expectations;
     EXPECT_THAT(expected.findings, ElementsAre(Kind::race));
     EXPECT_EQ(expected.drift.at("cycles").fraction, 0.02);

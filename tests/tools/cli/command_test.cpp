@@ -14,7 +14,9 @@ class Command : public InFolder {
   /// Standard output and standard error, then "exit N".
   static std::string shell(const std::string& script) {
     write(".script", "PATH='" TIKSIM_BIN "':$PATH\n" + script);
-    const int status = std::system("timeout -s KILL 120 bash .script >.output 2>&1");
+    // A test run that was started in the background ignores Ctrl-C, and would pass that on.
+    const int status = std::system(
+        "timeout -s KILL 120 env --default-signal bash .script </dev/null >.output 2>&1");
     return read(".output") + "exit " + std::to_string(WEXITSTATUS(status));
   }
 
