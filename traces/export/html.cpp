@@ -16,7 +16,7 @@
 namespace tiksim::trace {
 namespace {
 
-constexpr std::pair<std::string_view, std::string_view> kPageFiles[] = {
+constexpr std::pair<std::string_view, const char*> kPageFiles[] = {
 #include "page_files.inc"
 };
 

@@ -8,7 +8,7 @@ namespace {
 
 constexpr Index kMaxSourceBytes = Index{4} << 20;
 
-constexpr std::pair<std::string_view, std::string_view> kLibrarySources[] = {
+constexpr std::pair<std::string_view, const char*> kLibrarySources[] = {
 #include "library_sources.inc"
 };
 
@@ -17,7 +17,7 @@ constexpr std::pair<std::string_view, std::string_view> kLibrarySources[] = {
 std::string source_of(const std::string& file) {
   for (const auto& [name, text] : kLibrarySources) {
     // A compiler cache may name it from the build folder.
-    if (file == name || (file.starts_with("../") && file.ends_with(name))) return std::string(text);
+    if (file == name || (file.starts_with("../") && file.ends_with(name))) return text;
   }
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(file, ignored)) return {};
