@@ -61,7 +61,7 @@ Tag Origins::pass(Tag tag, const Where& where, bool computes, bool stores) {
   const std::scoped_lock lock(mutex_);
   Origin origin = origins_[tag - kFirstTag];
   computes = computes && !origin.computed;
-  stores = stores && !(origin.stored && origin.stored->site == where.site);
+  stores = stores && (!origin.stored || origin.stored->site != where.site);
   if (!computes && !stores) return tag;
   if (computes) origin.computed = any_execution(where);
   if (stores) origin.stored = any_execution(where);
@@ -84,7 +84,7 @@ void Origins::report(Tag tag, const std::string& arrival, const Mention& at,
     message += fmt::format(", which {} first computed with", name_of(origin.computed->op));
     mentions.push_back({*origin.computed, "first computes with undefined bytes"});
   }
-  if (origin.stored && !(origin.computed && origin.computed->site == origin.stored->site)) {
+  if (origin.stored && (!origin.computed || origin.computed->site != origin.stored->site)) {
     mentions.push_back({*origin.stored, "stores undefined bytes"});
   }
   if (at.where.on_core) mentions.push_back(at);

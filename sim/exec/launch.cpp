@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <condition_variable>
+#include <functional>
 #include <thread>
 
 #include "exec/group.hpp"
@@ -46,9 +48,7 @@ class LaunchRun final : private Conductor {
   /// Backwards, since the first block is likely to start with the first.
   void make_tensors() noexcept {
     try {
-      for (auto tensor = machine_.gm.rbegin(); tensor != machine_.gm.rend(); ++tensor) {
-        tensor->array();
-      }
+      std::for_each(machine_.gm.rbegin(), machine_.gm.rend(), std::mem_fn(&GmTensor::array));
     } catch (const std::bad_alloc&) {
       return;  // The block that needs the tensor tries again, and reports it.
     }
