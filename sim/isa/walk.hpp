@@ -8,7 +8,7 @@
 namespace tiksim::isa {
 
 /// One operand. The outer level of each span is the repeat.
-struct Walk {
+struct Walk {  // NOLINT(bugprone-exception-escape): Boost does not mark its move as noexcept
   Named named;
   Index blk = 1;
   boost::container::small_vector<Span, 3> spans = {};
