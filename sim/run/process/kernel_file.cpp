@@ -72,7 +72,7 @@ fs::path shared_object_for(const fs::path& list, const std::string& files) {
 
 std::optional<fs::path> cached(const fs::path& list) {
   try {
-    const fs::path shared_object = shared_object_for(list, read_text(list, kMaxSourceBytes));
+    fs::path shared_object = shared_object_for(list, read_text(list, kMaxSourceBytes));
     if (fs::exists(shared_object)) return shared_object;
   } catch (const RequestError&) {
     return std::nullopt;  // Never compiled, or a header has gone since.
