@@ -19,3 +19,6 @@ endforeach()
 
 add_test(NAME install_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_BINARY_DIR}
   -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} -DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS})
+
+# After an intended change, `tiksim test kernels --update` rewrites the baselines.
+add_test(NAME kernel_scenarios COMMAND tiksim_cli test kernels WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
