@@ -8,7 +8,8 @@ set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 add_compile_options(
-  -Wall -Wextra -Wshadow=local -Wnon-virtual-dtor
+  -Wall -Wextra $<$<CXX_COMPILER_ID:GNU>:-Wshadow=local> -Wnon-virtual-dtor
+  $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>  # libstdc++ 12's stable_sort trips it.
   $<$<BOOL:${TIKSIM_WERROR}>:-Werror>
   -ffp-contract=off  # A fused multiply-add is always spelt out, so the bits match on every host.
   -fno-semantic-interposition
