@@ -69,12 +69,17 @@ class Rules {
     short_bursts();
     refetch();
     cube_padding();
+    small_transfers();
     return std::move(advice_);
   }
 
  private:
   double per_core(Cycle cycles, CoreKind kind) const {
     return static_cast<double>(cycles) / static_cast<double>(cores_[kind]);
+  }
+
+  const std::pair<const Lane, double>& busiest() const {
+    return *std::ranges::max_element(busy_, {}, [](const auto& entry) { return entry.second; });
   }
 
   /// How much shorter the launch could get if `pipe` took no time.
@@ -176,8 +181,7 @@ class Rules {
   }
 
   void holdups(Topic topic) {
-    const auto& [lane, busy] =
-        *std::ranges::max_element(busy_, {}, [](const auto& entry) { return entry.second; });
+    const auto& [lane, busy] = busiest();
     Waste waste;
     Holdup worst;
     for (const auto& [holdup, idle] : profile_.holdups) {
@@ -203,8 +207,8 @@ class Rules {
                         ? fmt::format("{} in {}", tensor->name, name_of(tensor->buffer))
                         : "a buffer"),
         fmt::format("{} cannot refill it until {} has read it, and meanwhile {}, the busiest "
-                    "pipe, stands idle. Raise "
-                    "thread_num, or use a ring; halve the tile if the copies do not fit.",
+                    "pipe, stands idle. Raise thread_num, or use a ring; halve the tile if the "
+                    "copies do not fit.",
                     name_of(worst.waiting_pipe), name_of(worst.awaited_pipe), name_of(lane.second)),
         std::move(locations));
   }
@@ -224,8 +228,7 @@ class Rules {
       if (operand.blk == 0 || groups >= 8) continue;
       return fmt::format(
           "A block stride of {} puts the 8 blocks of a repeat of {} into {} of the {} bank groups. "
-          "Pad its "
-          "rows by 32 B, so that the stride is odd.",
+          "Pad its rows by 32 B, so that the stride is odd.",
           operand.blk, name(operand), groups, banks.groups);
     }
 
@@ -318,6 +321,35 @@ class Rules {
                  ? "Make the tile wider along the contiguous axis, or copy more rows as one burst."
                  : fmt::format("Pad the pitch, now {} B, and the start to multiples of that.",
                                with_commas(span.stride))),
+         lines_of(waste));
+  }
+
+  /// A pipe that is always busy, but mostly with the latency of its transfers. Any large fault
+  /// hides this one, since mending that may be enough.
+  void small_transfers() {
+    const auto is_large = [&](const Advice& advice) {
+      return static_cast<double>(advice.cycles) > mean_span_ / 4;
+    };
+    const auto& [lane, busy] = busiest();
+    if (busy < 0.9 * mean_span_ || std::ranges::any_of(advice_, is_large)) return;
+
+    Waste waste;
+    for (SiteId site = 0; site < profile_.lines.size(); ++site) {
+      const LineProfile& line = profile_.lines[site];
+      if (line.transfers == 0 || Lane{line.kind, line.pipe} != lane) continue;
+      if (line.unhindered > round_trip_ / 8 * static_cast<double>(line.transfers)) continue;
+      waste.add(site, per_core(line.busy - static_cast<Cycle>(line.unhindered), line.kind));
+    }
+    if (waste.lines.empty()) return;
+    const LineProfile& line = profile_.lines[waste.worst()];
+    std::erase_if(advice_,
+                  [](const Advice& advice) { return advice.topic == Topic::short_bursts; });
+    give(Topic::short_bursts, std::min(waste.total(), room_without(line.pipe)),
+         fmt::format("transfers of {} B are too small", with_commas(line.bytes / line.transfers)),
+         fmt::format("Each holds {} for {} cycles, of which its bytes need {:.0f}; the rest is "
+                     "latency. Use larger tiles, or issue several transfers before one wait.",
+                     name_of(line.pipe), with_commas(line.busy / line.transfers),
+                     line.unhindered / static_cast<double>(line.transfers)),
          lines_of(waste));
   }
 

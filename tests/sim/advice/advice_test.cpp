@@ -240,6 +240,14 @@ TEST(Advice, ShortBursts) {
             "bursts of 32 B are too short");
 }
 
+TEST(Advice, TransfersTooSmallToHideTheirLatency) {
+  const auto add = [](Index tile) {
+    return timed(find_kernel("elementwise"), {.params = {{"n", 1 << 21}, {"tile", tile}}});
+  };
+  EXPECT_EQ(expect_mended(Topic::short_bursts, add(256), add(8192)).title,
+            "transfers of 512 B are too small");
+}
+
 TEST(Advice, PaddingWastedOnTheCube) {
   const auto rows_at_a_time = [](Index m) {
     return timed([=](Tik& tik) {
