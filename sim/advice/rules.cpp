@@ -337,7 +337,7 @@ class Rules {
     for (SiteId site = 0; site < profile_.lines.size(); ++site) {
       const LineProfile& line = profile_.lines[site];
       if (line.transfers == 0 || Lane{line.kind, line.pipe} != lane) continue;
-      if (line.unhindered > round_trip_ / 8 * static_cast<double>(line.transfers)) continue;
+      if (line.unhindered > round_trip_ / 16 * static_cast<double>(line.transfers)) continue;
       waste.add(site, per_core(line.busy - static_cast<Cycle>(line.unhindered), line.kind));
     }
     if (waste.lines.empty()) return;
