@@ -6,6 +6,7 @@
 
 #include "advice/advisor.hpp"
 #include "run/compare.hpp"
+#include "run/kernel_threw.hpp"
 #include "run/recorder.hpp"
 #include "tiksim/tensor_file.hpp"
 #include "timing/simulate.hpp"
@@ -148,7 +149,7 @@ void KernelRun::reference(const Operand& output, Tolerance tolerance,
 
 bool KernelRun::run_body() {
   const auto crash = [&](std::string_view what) {
-    if (mode_ == Mode::describe) throw RequestError(fmt::format("{} threw {}", kernel_.name, what));
+    if (mode_ == Mode::describe) throw KernelThrew(fmt::format("{} threw {}", kernel_.name, what));
     tally_.log.add(Kind::crash, fmt::format("the kernel's host code threw {}", what),
                    {{last_call_, "its last call"}});
   };

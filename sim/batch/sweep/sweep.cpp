@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "batch/model_fingerprint.hpp"
 #include "batch/sweep/csv.hpp"
@@ -41,6 +42,51 @@ Scenario scenario_at(const Sweep& sweep, Index point) {
   const std::vector<std::string> values = values_at(sweep, point);
   for (std::size_t i = 0; i < values.size(); ++i) sweep.axes[i].apply(values[i], scenario);
   return scenario;
+}
+
+/// Why each of these points would be refused before its launch; or "".
+std::vector<std::string> refusals_of(const Sweep& sweep, Index first, Index end, Workers& workers) {
+  // One child process serves all the points that share a chip.
+  struct Group {
+    Scenario scenario;
+    std::vector<std::map<std::string, ParamValue>> params;
+  };
+  std::map<std::string, Group> groups;
+  for (Index point = first; point < end; ++point) {
+    Scenario scenario = scenario_at(sweep, point);
+    auto params = std::exchange(scenario.params, {});
+    Group& group = groups[to_command(scenario)];
+    group.scenario = std::move(scenario);
+    group.params.push_back(std::move(params));
+  }
+  std::vector<std::string> refusals;
+  for (const auto& [command, group] : groups)
+    std::ranges::move(workers.refusals_of(group.scenario, group.params), back_inserter(refusals));
+  return refusals;
+}
+
+[[noreturn]] void refuse_every_point(const std::vector<std::string>& refusals) {
+  std::map<std::string_view, Index> counts;
+  for (const std::string& refusal : refusals) ++counts[refusal];
+  const std::string& commonest =
+      *std::ranges::max_element(refusals, {}, [&](std::string_view each) { return counts[each]; });
+  throw RequestError(counts.size() == 1 ? "every point is refused: " + commonest
+                                        : fmt::format("every point is refused, {} of them thus: {}",
+                                                      with_commas(counts[commonest]), commonest));
+}
+
+/// A misspelt name should not cost a process for each point, nor give shards that seem to succeed.
+/// Which names a kernel knows may depend on the values of others, so no one point can tell.
+void require_a_runnable_point(const Sweep& sweep, Index points, Workers& workers) {
+  std::vector<std::string> refusals;
+  for (Index first = 0; first < points; first = std::ssize(refusals)) {
+    const Index end = std::min(points, 2 * first + 1);
+    for (std::string& refusal : refusals_of(sweep, first, end, workers)) {
+      if (refusal.empty()) return;
+      refusals.push_back(std::move(refusal));
+    }
+  }
+  refuse_every_point(refusals);
 }
 
 /// The same on every machine that runs the same sweep. Throws for a chip that does not load.
@@ -163,6 +209,9 @@ SweepTable run_sweep(const Sweep& sweep, const SweepSettings& settings) {
   SweepTable table{id_of(sweep), sweep.base.kernel, points, {}, {}};
   for (const Axis& axis : sweep.axes) table.axes.push_back(axis.name);
 
+  Workers workers(settings.workers);
+  require_a_runnable_point(sweep, points, workers);
+
   const Shard shard = settings.shard;
   Journal journal(sweep, shard, table);
   if (!table.rows.empty() && settings.on_resume) settings.on_resume(std::ssize(table.rows));
@@ -175,21 +224,24 @@ SweepTable run_sweep(const Sweep& sweep, const SweepSettings& settings) {
   }
 
   const Index total = std::ssize(done) + std::ssize(pending);
-  Workers(settings.workers)
-      .run(
-          std::ssize(pending), [&](Index i) { return scenario_at(sweep, pending[i]); },
-          [&](Index i, const Outcome& outcome) {
-            table.rows.push_back(row_of(sweep, pending[i], outcome));
-            journal.append(csv_line(table, table.rows.back()));
-            if (settings.on_progress) settings.on_progress(std::ssize(table.rows), total);
-          });
+  workers.run(
+      std::ssize(pending), [&](Index i) { return scenario_at(sweep, pending[i]); },
+      [&](Index i, const Outcome& outcome) {
+        table.rows.push_back(row_of(sweep, pending[i], outcome));
+        journal.append(csv_line(table, table.rows.back()));
+        if (settings.on_progress) settings.on_progress(std::ssize(table.rows), total);
+      });
   table.sort();
-  // That is a wrong request, such as a misspelt name, and must not replace earlier results.
+  // Only a run finds some wrong requests, such as a bad file. They must not replace earlier
+  // results.
   const bool refused = std::ranges::count(table.rows, Status::refused, &SweepRow::status) == points;
   if (settings.on_finish && !refused) settings.on_finish(table);
   journal.discard();
-  if (refused)
-    throw RequestError("every point was refused; the first because " + table.rows[0].reason);
+  if (refused) {
+    std::vector<std::string> refusals(table.rows.size());
+    std::ranges::transform(table.rows, refusals.begin(), &SweepRow::reason);
+    refuse_every_point(refusals);
+  }
   return table;
 }
 

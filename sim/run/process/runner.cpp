@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "run/kernel_threw.hpp"
 #include "run/process/child.hpp"
 #include "run/report/json.hpp"
 #include "tiksim/catalogue.hpp"
@@ -176,7 +177,12 @@ const fs::path& Workers::shared_object_of(const std::string& kernel) {
 
 std::vector<std::string> Workers::refusals_of(
     const Scenario& scenario, const std::vector<std::map<std::string, ParamValue>>& params) {
-  const Request request{scenario, options_of(scenario), shared_object_of(scenario.kernel)};
+  Request request{scenario, {}, shared_object_of(scenario.kernel)};
+  try {
+    request.options = options_of(scenario);
+  } catch (const RequestError& error) {
+    return std::vector<std::string>(params.size(), error.what());
+  }
   const Ending ending = run_child(request.task([&](const ProgressSink&) {
     std::string refusals;
     RunOptions options = request.options;
@@ -184,6 +190,8 @@ std::vector<std::string> Workers::refusals_of(
       options.params = each;
       try {
         describe(request.kernel(), options);
+      } catch (const KernelThrew&) {
+        // No refusal: its run reports the crash.
       } catch (const RequestError& error) {
         refusals += error.what();
       }

@@ -30,6 +30,8 @@ TIKSIM_KERNEL(copy, tik) {
   tik.tunable("tile", {1024, 2048, 8192, 16384, 131072});
   tik.tunable("buffers", {1, 2});
   if (fault == "refuse") tik.refuse("not today");
+  if (fault == "throw") throw std::runtime_error("on the host");
+  if (fault == "rare") tik.param("rarely", 0, "exists only with fault=rare");
 
   auto x = tik.input<half>("x", {n});
   auto y = tik.output<half>("y", {n});
@@ -164,6 +166,22 @@ TEST_F(Sweeping, GivesEveryFailureARowAndNamesTheSmallest) {
   EXPECT_EQ(table.smallest_failure()->command, replay);
   for (const std::string& text : {to_text(table, 5), to_json(table), to_csv(table), to_html(table)})
     EXPECT_THAT(text, says(replay, "UB needs"));
+}
+
+TEST_F(Sweeping, RefusesAMisspeltNameBeforeAnyPointRuns) {
+  const SweepSettings shard{.shard = {1, 2}, .on_progress = [](Index, Index) { ADD_FAILURE(); }};
+  const auto refusal = [&](const std::vector<Axis>& axes) {
+    return refusal_of([&] { run_sweep({{"copy"}, axes}, shard); });
+  };
+  EXPECT_THAT(refusal({axis("tiles", "1..50")}), says("every point", "did you mean 'tile'"));
+  EXPECT_THAT(refusal({axis("fault", "refuse,none,crash"), axis("tiles", "1,2")}),
+              says("4 of them", "did you mean 'tile'"));
+  EXPECT_THAT(refusal({{Axis::Of::figure, "clock_mz", {"900", "1000"}}}), says("'clock_mhz'"));
+
+  EXPECT_EQ(summary_of(run_sweep({{"copy"}, {axis("fault", "none,rare"), axis("rarely", "1")}})),
+            "2 points: 1 ok, 1 refused");
+  EXPECT_EQ(run_sweep({{"copy"}, {axis("fault", "throw")}}).rows.at(0).status,
+            SweepRow::Status::crash);
 }
 
 TEST_F(Sweeping, ShardedResumedAndWholeSweepsGiveTheSameRows) {
