@@ -92,6 +92,11 @@ function showPipes() {
         : `waits ${share} ${STALLS[why] ?? `for ${why.toUpperCase()}`}`);
   });
   byId("pipes").append(element("table", {}, rows));
+  const limit = report.limiting_pipe;
+  if (PIPES.some((pipe) => report.pipes[pipe].busy_us > report.pipes[limit].busy_us)) {
+    byId("pipes").append(element("p", { class: "faint" },
+      `${limit.toUpperCase()} is the busiest pipe on one kind of core, but its bar averages cube and vector cores.`));
+  }
 }
 
 function showCriticalPath() {

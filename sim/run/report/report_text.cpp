@@ -99,6 +99,15 @@ std::string gauges(const Report& report, Palette palette) {
   return table(rows, "llrrlllrr", "");
 }
 
+/// The limit is judged for each kind of core, so its bar need not be the longest.
+std::string hidden_limit(const TimingReport& timing) {
+  const auto busy = [&](Pipe pipe) { return timing.pipes[pipe].busy_us; };
+  if (busy(timing.limiting_pipe) >= busy(std::ranges::max(kPipes, {}, busy))) return {};
+  return fmt::format(
+      "{} is the busiest pipe on one kind of core, but its bar averages cube and vector cores.\n",
+      name_of(timing.limiting_pipe));
+}
+
 std::string traffic(const Report& report, Palette palette) {
   constexpr std::size_t kCellsInRow = 6;
   TableRows rows;
@@ -231,7 +240,7 @@ std::string to_text(const Report& report, Palette palette) {
   // The figures of a wrong kernel would only push its findings off the screen.
   std::string details;
   if (report.timing && report.passed()) {
-    text += '\n' + gauges(report, palette);
+    text += '\n' + gauges(report, palette) + hidden_limit(*report.timing);
     details =
         traffic(report, palette) + contention(*report.timing, palette) + work(report, palette);
   }

@@ -210,6 +210,18 @@ TEST(Matchers, FailWhereTheyShould) {
   EXPECT_THAT(stopped, Not(TakesAtMostCycles(1'000'000)));
 }
 
+TEST(ReportText, SaysWhyTheLimitIsNotTheLongestBar) {
+  Report report = run(find_kernel("stream"), {}).report;
+  TimingReport& timing = report.timing.value();
+  timing.pipes = {};
+  timing.pipes[Pipe::V].busy_us = timing.time_us / 2;
+  timing.pipes[Pipe::MTE2].busy_us = timing.time_us / 3;
+  timing.limiting_pipe = Pipe::MTE2;
+  EXPECT_THAT(to_text(report), says("limited by MTE2", "MTE2 is the busiest pipe on one kind"));
+  timing.limiting_pipe = Pipe::V;
+  EXPECT_THAT(to_text(report), Not(says("one kind of core")));
+}
+
 TEST(ReportText, CountsAndPlacesMismatchesWithNanAmongThem) {
   std::vector<double> expected(128, 1);
   expected[5] = std::numeric_limits<double>::quiet_NaN();
