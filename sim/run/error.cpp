@@ -29,7 +29,12 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 std::string unknown_name_message(std::string_view what, std::string_view name,
                                  const std::vector<std::string>& accepted) {
   if (accepted.empty()) return fmt::format("unknown {} '{}'; there are none", what, name);
-  const auto distance = [&](const std::string& known) { return edit_distance(name, known); };
+  // A shortened name is nearest to what it begins: 910b to 910b1, and not to 910a.
+  const auto distance = [&](const std::string& known) {
+    const bool shortened =
+        name.size() >= 3 && edit_distance(name, known.substr(0, name.size())) == 0;
+    return shortened ? 0 : edit_distance(name, known);
+  };
   const std::string& nearest = *std::ranges::min_element(accepted, {}, distance);
   const bool close = distance(nearest) <= std::max(name.size(), nearest.size()) / 2;
   return fmt::format("unknown {} '{}'{} Accepted: {}", what, name,

@@ -94,6 +94,10 @@ Arguments parse_arguments(const Command& command, const std::vector<std::string>
     const int style = po::command_line_style::unix_style ^ po::command_line_style::allow_guessing;
     const auto parsed = po::command_line_parser(words).options(description).style(style).run();
     for (const po::option& option : parsed.options) {
+      // An unset shell variable, as in --out "$DIR", must not quietly save nothing.
+      if (!option.string_key.empty() && !option.value.empty() && option.value.front().empty()) {
+        throw RequestError(fmt::format("the value of --{} is empty", option.string_key));
+      }
       auto& values =
           option.string_key.empty() ? arguments.operands : arguments.options[option.string_key];
       values.push_back(option.value.empty() ? "" : option.value.front());
