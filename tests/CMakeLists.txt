@@ -31,3 +31,4 @@ add_test(NAME install_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh $
 add_test(NAME kernel_scenarios COMMAND tiksim_cli test kernels WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
 add_test(NAME docs_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs_test.sh $<TARGET_FILE_DIR:tiksim_cli>)
+set_tests_properties(docs_test PROPERTIES COST 100)  # The longest starts first.

@@ -228,7 +228,7 @@ TIKSIM_KERNEL(softmax, tik) {
 
   // x - max is rounded at up to 2^7, and each lane of the sum takes cols / 64 additions.
   Tolerance tolerance = rounding_tolerance(type);
-  tolerance.relative += static_cast<double>(64 + cols / kLanes) * spacing_of(f32);
+  tolerance.relative += static_cast<double>(64 + ceil_div(cols, kLanes)) * spacing_of(f32);
   tolerance.absolute += 0x1p-125;
   tik.reference(y, tolerance,
                 [&] { return host_softmax(tik.initial_values(x).to_doubles(), cols); });

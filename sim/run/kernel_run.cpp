@@ -185,6 +185,7 @@ std::optional<std::string> KernelRun::unknown_name(const KernelDescription& kern
   std::vector<std::string> inputs;
   std::vector<std::string> results;
   std::vector<std::string> tensors;
+  params.reserve(kernel.params.size());
   for (const Parameter& parameter : kernel.params) params.push_back(parameter.name);
   for (const TensorDescription& tensor : kernel.tensors) {
     if (is_given(tensor.role)) inputs.push_back(tensor.name);

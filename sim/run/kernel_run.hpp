@@ -32,8 +32,8 @@ class KernelRun {
   void launch(Unit unit, Index blocks, std::function<void(exec::CoreRun&)> body, Source at);
   void host_step(std::string_view name, const HostAccess& access, const std::function<void()>& body,
                  Source at);
-  const Array& values(const Operand& tensor);
-  Array& writable(const Operand& tensor);
+  const Array& values(const Operand& operand);
+  Array& writable(const Operand& operand);
   void reference(const Operand& output, Tolerance tolerance,
                  const std::function<std::vector<double>()>& expected);
 

@@ -178,9 +178,9 @@ int main_with(int argc, char** argv) {
   po::store(po::command_line_parser(argc, argv).options(options).positional({}).run(), given);
   po::notify(given);
 
-  if (given.count("help") > 0) {
+  if (given.contains("help")) {
     std::cout << options;
-  } else if (given.count("sgemm") > 0) {
+  } else if (given.contains("sgemm")) {
     if (size < 64 || size > 16384) throw std::invalid_argument("--sgemm takes 64 to 16384");
     print_sgemm_rate(size);
   } else {

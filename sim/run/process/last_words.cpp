@@ -76,7 +76,7 @@ std::vector<Location> locations_of(const LastWords& words,
   for (const std::string& place : split(run_program(command).output, '\n')) {
     const std::size_t colon = place.rfind(':');
     const std::string file = std::filesystem::path(place.substr(0, colon)).lexically_normal();
-    const int line = std::atoi(place.c_str() + (colon + 1));
+    const int line = static_cast<int>(std::strtol(place.c_str() + (colon + 1), nullptr, 10));
     const auto holds_file = [&](const auto& folder) {
       return file.starts_with((folder / "").string());
     };

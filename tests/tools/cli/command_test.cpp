@@ -15,6 +15,7 @@ class Command : public InFolder {
   static std::string shell(const std::string& script) {
     write(".script", "PATH='" TIKSIM_BIN "':$PATH\n" + script);
     // A test run that was started in the background ignores Ctrl-C, and would pass that on.
+    // NOLINTNEXTLINE(bugprone-command-processor): these tests are shell scripts
     const int status = std::system(
         "timeout -s KILL 120 env --default-signal bash .script </dev/null >.output 2>&1");
     return read(".output") + "exit " + std::to_string(WEXITSTATUS(status));
