@@ -5,6 +5,7 @@
 #include <array>
 #include <vector>
 
+#include "check/paged_list.hpp"
 #include "check/sites.hpp"
 #include "isa/footprint.hpp"
 
@@ -89,7 +90,7 @@ class Ordering {
   Clock finished() const;
 
   std::size_t member_;
-  std::vector<Record> records_;
+  PagedList<Record> records_;
   PerPipe<Clock> pipes_;  // The scalar pipe's holds for everything that is issued later.
   Knowledge others_;
   Step current_ = 0;

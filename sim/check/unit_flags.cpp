@@ -10,6 +10,7 @@ void UnitFlags::see(const isa::Instruction& instruction, const isa::Footprint& f
   const auto* fix = std::get_if<isa::Fixpipe>(&instruction);
   const Operand& sum = mmad != nullptr ? mmad->dst : fix->src;
   const UnitFlag flag = mmad != nullptr ? mmad->args.unit_flag : fix->args.unit_flag;
+  if (mmad != nullptr && flag == UnitFlag::hold && released_ == 0) return;
   const Index tile_bytes = kTileElements * sum.element_bytes();
   const auto tiles = static_cast<std::size_t>((sum.base + sum.tensor->bytes) / tile_bytes + 1);
   if (released_by_.size() < tiles) released_by_.resize(tiles);
@@ -45,6 +46,8 @@ void UnitFlags::see(const isa::Instruction& instruction, const isa::Footprint& f
   });
   if (flag != UnitFlag::release) return;
   for_each_tile([&](Index tile) {
+    released_ -= released_by_[tile] ? 1 : 0;
+    released_ += mmad != nullptr ? 1 : 0;
     released_by_[tile] = mmad != nullptr ? std::optional(where) : std::nullopt;
   });
 }

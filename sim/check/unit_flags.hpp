@@ -19,6 +19,7 @@ class UnitFlags {
 
  private:
   std::vector<std::optional<Where>> released_by_;  // By tile: the mmad that set its bit.
+  Index released_ = 0;
 };
 
 }  // namespace tiksim::check

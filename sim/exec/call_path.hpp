@@ -32,7 +32,7 @@ class CallPath {
       return std::hash<const char*>{}(key.file) ^ key.frame_and_line * 0x9E3779B97F4A7C15U;
     }
   };
-  static constexpr unsigned kRecentBits = 8;
+  static constexpr unsigned kRecentBits = 10;
 
   check::Sites& sites_;
   std::vector<SiteId> frames_{check::kKernelFrame};
