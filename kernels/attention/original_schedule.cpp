@@ -5,8 +5,6 @@
 namespace tiksim::attention {
 namespace {
 
-constexpr Index kMaxBlocks = 65535;
-
 /// Global keys for each mmad. The original takes seq / 512 equal chunks, which is kept wherever it
 /// divides the blocks and two copies fit in L0B.
 Index chunk_keys(const Chip& chip, const Dims& dims) {

@@ -49,11 +49,8 @@ void require_sparse_layer(const Tik& tik) {
 
 void require_finite(Tik& tik, const Gm<float>& x) {
   if (!tik.computes_values()) return;
-  const auto values = tik.values(x).as<float>();
-  const auto bad = std::ranges::find_if_not(values, [](float v) { return std::isfinite(v); });
-  if (bad == values.end()) return;
-  tik.refuse(fmt::format("x{} is {}, but a scale can be found only for finite values",
-                         to_string(unravel(bad - values.begin(), x.shape())), *bad));
+  if (const auto bad = tiles::first_non_finite(tik, x))
+    tik.refuse(*bad + ", but a scale can be found only for finite values");
 }
 
 /// The packed arrays are outputs, for those who want the format rather than the layer.

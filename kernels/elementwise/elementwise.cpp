@@ -122,8 +122,7 @@ TIKSIM_KERNEL(elementwise, tik) {
                              {fewest, problem.op == "add" ? 4 : fewest});
   const Index n = tik.param("n", Index{1} << 20, "elements", {1, Index{1} << 32});
   problem.dtype = tik.param("dtype", f16, "the element type", {f16, bf16, f32, i32});
-  if (!chip.has(problem.dtype))
-    tik.refuse(fmt::format("{} has no {}. Use f16 or f32", chip.name, name_of(problem.dtype)));
+  require_type(tik, problem.dtype);
   const Index cores =
       tik.param("cores", chip.vector_cores, "vector cores that take part", {1, chip.vector_cores});
   const Index buffers = tik.param("buffers", 2, "copies of each tile in UB", {1, 8});

@@ -7,7 +7,6 @@
 namespace tiksim::matmul {
 namespace {
 
-constexpr Index kMaxBlocks = 65535;
 constexpr Index kMaxRegion = Index{1} << 24;
 
 /// The tiles down and across a region: the fewest with which one region a core covers the grid.
@@ -48,11 +47,11 @@ Schedule::Schedule(Tik& tik, const tiles::GemmShape& shape, const tiles::Tiling&
   blocks_ = kind == "block_per_tile" ? jobs_ : std::min(jobs_, cores);
   tiles::require_steps(tik, {std::max(jobs_, down * across), ceil_div(shape.k, tiling.k)},
                        "Use larger tiles or a smaller product");
-  if (blocks_ > kMaxBlocks) {
+  if (blocks_ > tiles::kMaxBlocks) {
     tik.refuse(
         fmt::format("block_per_tile needs {} blocks, and a launch has at most {}. Use "
                     "larger tiles or another schedule",
-                    with_commas(blocks_), with_commas(kMaxBlocks)));
+                    with_commas(blocks_), with_commas(tiles::kMaxBlocks)));
   }
   if (blocks_ > cores && cores < tik.chip().cube_cores) {
     tik.refuse(fmt::format("block_per_tile spreads over the whole chip, so cores must be {}",

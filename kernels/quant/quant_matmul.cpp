@@ -1,12 +1,13 @@
 // out = Q(x) x Q(y): what a number format costs in error, bytes and time.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "quant/device.hpp"
 #include "quant/quantize.hpp"
 #include "quant/reference.hpp"
-#include "tiksim/tiles/tiling.hpp"
+#include "tiksim/tiles/limits.hpp"
 
 namespace tiksim::quant {
 namespace {
@@ -43,11 +44,8 @@ struct Factor {
 };
 
 void require_finite(Tik& tik, const Gm<>& tensor, std::string_view mend) {
-  const std::span<const float> values = tik.values(tensor).as<float>();
-  const auto found = std::ranges::find_if_not(values, [](float v) { return std::isfinite(v); });
-  if (found == values.end()) return;
-  tik.refuse(fmt::format("{}{} is {}. {}", tensor.name(),
-                         to_string(unravel(found - values.begin(), tensor.shape())), *found, mend));
+  if (const auto bad = tiles::first_non_finite(tik, tensor))
+    tik.refuse(fmt::format("{}. {}", *bad, mend));
 }
 
 /// The values decide the datapath, so --timing-only needs them too.

@@ -1,6 +1,4 @@
 // y = exp(x - max) / sum along each row, computed in f32.
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <span>
@@ -198,8 +196,7 @@ TIKSIM_KERNEL(softmax, tik) {
   const Index rows = tik.param("rows", 1024, "rows of x", {1, Index{1} << 26});
   const Index cols = tik.param("cols", 1024, "elements of a row", {1, Index{1} << 26});
   const DType type = tik.param("dtype", f16, "the element type", {f16, bf16, f32});
-  if (!chip.has(type))
-    tik.refuse(fmt::format("{} has no {}. Use f16 or f32", chip.name, name_of(type)));
+  require_type(tik, type);
 
   // Rows shorter than a block are dealt out in runs that start on one.
   const Index unit = cols < per_block(type) ? per_block(type) : 1;

@@ -135,19 +135,4 @@ void require_drain(const Tik& tik, DType type, DType out) {
   if (out != sum) tik.require(tik.chip().has(Op::fixpipe) ? Op::fixpipe : Op::tensor_mov, out, sum);
 }
 
-void require_room(const Tik& tik, Buffer buffer, Index bytes, std::string_view what,
-                  std::string_view mend) {
-  const Index available = tik.chip().usable(buffer);
-  if (bytes <= available) return;
-  tik.refuse(fmt::format("{} B of {} are needed for {}, but {} has {} B. {}", with_commas(bytes),
-                         name_of(buffer), what, tik.chip().name, with_commas(available), mend));
-}
-
-void require_steps(const Tik& tik, const Shape& factors, std::string_view mend) {
-  const Index steps = element_count(factors);
-  if (steps <= kMaxSteps) return;
-  tik.refuse(fmt::format("this takes {} tile steps, and the limit is {}. {}", with_commas(steps),
-                         with_commas(kMaxSteps), mend));
-}
-
 }  // namespace tiksim::tiles

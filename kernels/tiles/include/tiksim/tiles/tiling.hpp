@@ -1,7 +1,7 @@
 // How a product is cut to fit the buffers.
 #pragma once
 
-#include "tiksim/tik.hpp"
+#include "tiksim/tiles/limits.hpp"
 
 namespace tiksim::tiles {
 
@@ -40,15 +40,5 @@ void require_tiling(const Tik& tik, DType type, const Tiling& tiling);
 
 /// Refuses an output type to which the chip cannot drain products of `type`.
 void require_drain(const Tik& tik, DType type, DType out);
-
-/// Refuses unless `bytes` fit in `buffer`. `mend` says what to change.
-void require_room(const Tik& tik, Buffer buffer, Index bytes, std::string_view what,
-                  std::string_view mend);
-
-/// The most mmads, or vector tiles, that a library kernel takes on.
-inline constexpr Index kMaxSteps = 8'000'000;
-
-/// Refuses more than `kMaxSteps`, given as the factors of their count.
-void require_steps(const Tik& tik, const Shape& factors, std::string_view mend);
 
 }  // namespace tiksim::tiles
