@@ -48,9 +48,7 @@ std::optional<Step> KeyWalk::next() {
 }
 
 std::vector<KeyRun> KeyWalk::runs_of(Index head, Index block) {
-  const auto tokens_of = [&](Index i) {
-    return Extent{kBlock * i, std::min(kBlock, dims_.seq - kBlock * i)};
-  };
+  const auto tokens_of = [&](Index i) { return piece_of(dims_.seq, i, kBlock); };
   if (pattern_ == Pattern::dense) return {{{0, dims_.seq}}};
   if (pattern_ == Pattern::causal) return {{{0, tokens_of(block).end()}}};
   if (pattern_ == Pattern::fixed) return {{{0, kStrip * block}, true}, {tokens_of(block)}};
@@ -74,8 +72,7 @@ void KeyWalk::plan(Index job) {
   // Early and late blocks take turns, so that under a causal mask every core gets as much work.
   const Index turn = job % dims_.blocks();
   const Index block = turn % 2 == 0 ? turn / 2 : dims_.blocks() - 1 - turn / 2;
-  const Step blank{.head = job / dims_.blocks(),
-                   .queries = {kBlock * block, std::min(kBlock, dims_.seq - kBlock * block)}};
+  const Step blank{.head = job / dims_.blocks(), .queries = piece_of(dims_.seq, block, kBlock)};
   planned_.push_back(blank);
   for (const auto& [keys, global] : runs_of(blank.head, block)) {
     for (Index key = keys.begin; key < keys.end();) {

@@ -135,12 +135,10 @@ void launch_layer(Tik& tik, const Layer& layer, const QuantizedInput& x, Index t
   const auto for_each_tile = [&](const Core& core, const std::function<void(const Tile&)>& visit) {
     const Extent own = block_share(core, tiles);
     for (Index tile = own.begin; tile < own.end(); ++tile) {
-      const Index top = tile / across * tile_rows;
-      const Index left = tile % across * kTileCols;
-      const Extent rows{top, std::min(tile_rows, layer.m - top)};
-      const Extent cols{left, std::min(kTileCols, layer.n - left)};
-      const Extent block_rows{left / height, ceil_div(cols.size, height)};
-      const Gm<> slot = channel.slots(core.block_idx(), (tile - own.begin) % Channel::kDepth);
+      const Extent rows = piece_of(layer.m, tile / across, tile_rows);
+      const Extent cols = piece_of(layer.n, tile % across, kTileCols);
+      const Extent block_rows{cols.begin / height, ceil_div(cols.size, height)};
+      const Gm<> slot = channel.slot(core, tile - own.begin);
       visit({rows, cols, block_rows, TileSums(slot, rows.size, block_rows.size, height)});
     }
   };

@@ -85,7 +85,7 @@ TIKSIM_KERNEL(conv2d, tik) {
   const Gm<> y = tik.output<half>("y", {g.n, g.out_h(), g.out_w(), g.cout});
   const Gm<> images = packed_image(tik, g, x);
   const Matrix weights = packed_filter(tik, g, filter);
-  const CubeOutput out(tik, batch_of(row_major(y, g.pixels(), g.cout), g.n, g.pixels() * g.cout));
+  const CubeOutput out(tik, row_major_batch(y, g.pixels(), g.cout));
 
   const Index down = ceil_div(g.pixels(), limits.pixels);
   const Index across = ceil_div(g.cout, kTile);

@@ -175,8 +175,7 @@ TIKSIM_KERNEL(elementwise, tik) {
     const Extent own = block_share(core, tile_count);
     for (Index turn = 0; turn < own.size; ++turn) {
       const auto& tiles = ub[turn % buffers];
-      const Index first = (own.begin + turn) * tile;
-      const Index count = std::min(tile, n - first);
+      const auto [first, count] = piece_of(n, own.begin + turn, tile);
       for (Index i = 0; i < problem.inputs; ++i) copy_flat(core, tiles[i], xs[i][first], count);
       compute(core, problem, tiles, count);
       copy_flat(core, y[first], tiles.back(), count);

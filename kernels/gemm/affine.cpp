@@ -12,11 +12,6 @@ namespace {
 
 using namespace tiles;
 
-/// A whole tensor, as a batch of rows x cols matrices.
-Matrix viewed_as(const Operand& tensor, Index rows, Index cols) {
-  return batch_of(row_major(tensor, rows, cols), Gm<>(tensor).size() / (rows * cols), rows * cols);
-}
-
 struct Layer : Problem {
   explicit Layer(Tik& tik)
       : Problem(tik, {"none", "broadcast_a"}),
@@ -34,9 +29,11 @@ struct Layer : Problem {
   Index bias_rows() const { return bias_shape[0]; }
   Index bias_cols() const { return m * n / bias_rows(); }
 
-  Matrix as_bias(const Gm<>& tensor) const { return viewed_as(tensor, bias_rows(), bias_cols()); }
+  Matrix as_bias(const Gm<>& tensor) const {
+    return row_major_batch(tensor, bias_rows(), bias_cols());
+  }
   /// For a tensor that holds each member's elements in column-major order.
-  Matrix from_columns(const Operand& tensor) const { return viewed_as(tensor, n, m).t(); }
+  Matrix from_columns(const Operand& tensor) const { return row_major_batch(tensor, n, m).t(); }
 
   /// Whether giving the product the bias's shape moves its elements.
   bool reorders() const { return bias_rows() != m && bias_rows() > 1 && bias_cols() > 1; }

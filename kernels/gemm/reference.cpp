@@ -32,7 +32,7 @@ HostTerms terms_of(Tik& tik, const Matrix& input, Index rows, Index cols) {
       *last = reshaped(host_matrix(tik, input.member(index)), rows, cols);
     return **last;
   };
-  return {member, input.members, 1, typical_size(tik, Gm<>(input.start))};
+  return {member, input.members, 1, typical_size(tik, input.tensor())};
 }
 
 HostTerms products(const HostTerms& a, const HostTerms& b, Index depth) {
@@ -48,7 +48,7 @@ void expect(Tik& tik, const Matrix& out, const HostTerms& terms, const Scaling& 
   // c may cancel the sum, but not its error.
   tolerance.absolute += 2 * tolerance.relative * std::abs(scaling.beta) * c.size;
 
-  const Gm<> tensor(out.start);
+  const Gm<> tensor = out.tensor();
   tik.reference(tensor, tolerance, [&] {
     std::vector<double> expected(tensor.size());
     for (Index member = 0; member < out.members; ++member) {

@@ -110,7 +110,7 @@ TIKSIM_KERNEL(matmul, tik) {
   c.finish();
 
   const double product_size =
-      typical_size(tik, Gm<>(given_a.start)) * typical_size(tik, Gm<>(given_b.start));
+      typical_size(tik, given_a.tensor()) * typical_size(tik, given_b.tensor());
   tik.reference(result, sum_tolerance(out_dtype, shape.k, product_size), [&] {
     return product(host_matrix(tik, given_a), host_matrix(tik, given_b)).values;
   });

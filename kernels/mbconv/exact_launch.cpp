@@ -108,7 +108,7 @@ class Exchange {
 
  private:
   Slot next_slot() {
-    const Gm<> slot = channel_.slots(core_.block_idx(), turn_++ % Channel::kDepth);
+    const Gm<> slot = channel_.slot(core_, turn_++);
     const Index step = channel_.elements / kPair / members_;
     return [this, slot, step](Index side, Index rows, Index cols) {
       return batch_of(row_major(slot[side * members_ * step], rows, cols), members_, step);

@@ -12,7 +12,7 @@ constexpr Index kMaxPatchSide = 128;
 /// The outputs of patch `number` in one direction, and the inputs under them.
 struct Cut {
   Cut(const Sweep& sweep, Index size, Index number)
-      : output{number * size, std::min(size, sweep.outputs() - number * size)},
+      : output(tiles::piece_of(sweep.outputs(), number, size)),
         padded{output.begin * sweep.stride - sweep.before, sweep.reach(output.size)} {
     input.begin = std::clamp<Index>(padded.begin, 0, sweep.size);
     input.size = std::clamp<Index>(padded.end(), 0, sweep.size) - input.begin;

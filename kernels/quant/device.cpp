@@ -9,11 +9,6 @@ namespace {
 
 using namespace tiles;
 
-/// Matrix `member` of a tensor of rows x cols matrices.
-Matrix member_of(const Gm<>& tensor, Index member, Index rows, Index cols) {
-  return row_major(tensor[member * rows * cols], rows, cols);
-}
-
 /// Transposes each matrix, in bands that keep the host's cache lines in use.
 void write_transposed(Array& to, const Array& from, Index rows, Index cols) {
   constexpr Index kBand = 16;
@@ -92,8 +87,9 @@ Products products_of_runs(const Shapes& shapes, const Encoding& encoding, const 
   const auto terms = [&](Index member, Index run) {
     const Index first = encoding.cuts[run];
     const Index depth = encoding.cuts[run + 1] - first;
-    const Matrix x = member_of(packed.x, shapes.x_member(member), shapes.m, shapes.k);
-    const Matrix y = member_of(packed.y, shapes.y_member(member), shapes.n, shapes.k).t();
+    const Matrix x = row_major_batch(packed.x, shapes.m, shapes.k).member(shapes.x_member(member));
+    const Matrix y =
+        row_major_batch(packed.y, shapes.n, shapes.k).member(shapes.y_member(member)).t();
     return std::vector<Term>{{x.col_block(first, depth), y.row_block(first, depth)}};
   };
   const Index deepest = encoding.cuts[1];
@@ -157,8 +153,7 @@ void launch_quantized_product(Tik& tik, const Gm<>& out, const Format& out_forma
     };
   }
 
-  const Matrix result =
-      batch_of(row_major(out, shapes.m, shapes.n), shapes.members, shapes.m * shapes.n);
+  const Matrix result = row_major_batch(out, shapes.m, shapes.n);
   const Products products = products_of_runs(shapes, encoding, packed);
   if (epilogue.each_part || epilogue.total || encoding.type == DType::i8) {
     launch_products(tik, result, products, epilogue, at);

@@ -7,10 +7,6 @@ namespace {
 
 constexpr Index kHeldInL1 = 2;
 
-Gm<> gm_slot(const Core& core, const Channel& channel, Index turn) {
-  return channel.slots(core.block_idx(), turn % Channel::kDepth);
-}
-
 }  // namespace
 
 Turns::Turns(Core& core, Unit producer, Index depth, Index first_flag)
@@ -64,13 +60,13 @@ Index CubeToVector::ub_bytes(const Chip& chip, DType type, Index elements, Index
 void CubeToVector::send(Index rows, Index cols, const std::function<void(const Matrix&)>& drain,
                         Source at) {
   if (!channel_.slots) return drain(tiled(landed_[0], rows, cols));
-  turns_.produce([&] { drain(tiled(gm_slot(core_, channel_, turn_++), rows, cols)); }, at);
+  turns_.produce([&] { drain(tiled(channel_.slot(core_, turn_++), rows, cols)); }, at);
 }
 
 Matrix CubeToVector::receive(Index rows, Index cols, Extent own_rows, Extent own_cols, Source at) {
   const Matrix own = tiled(landed_.next(), own_rows.size, own_cols.size);
   if (!channel_.slots) return own;
-  const Matrix whole = tiled(gm_slot(core_, channel_, turn_++), rows, cols);
+  const Matrix whole = tiled(channel_.slot(core_, turn_++), rows, cols);
   turns_.consume([&] { copy(core_, own, whole.block(own_rows, own_cols), at); }, at);
   return own;
 }
@@ -85,7 +81,7 @@ VectorToCube::VectorToCube(Core& core, const Channel& channel, Source at)
 Index VectorToCube::l1_bytes(Index elements) { return kHeldInL1 * elements * 2; }
 
 Operand VectorToCube::slot(Index turn) const {
-  return channel_.slots ? gm_slot(core_, channel_, turn).operand() : held_[turn].operand();
+  return channel_.slots ? channel_.slot(core_, turn).operand() : held_[turn].operand();
 }
 
 void VectorToCube::send(Index rows, Index cols, Index row, Index col, const Matrix& part,

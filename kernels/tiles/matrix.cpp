@@ -22,6 +22,12 @@ Index clipped(Extent range, Index limit) {
 
 }  // namespace
 
+Gm<> Matrix::tensor() const {
+  Operand whole = start;
+  whole.offset = 0;
+  return Gm<>(whole);
+}
+
 Operand Matrix::stored_at(Index line, Index element) const {
   Operand place = start;
   place.offset += offset(line, element) * start.element_bytes();
@@ -77,6 +83,11 @@ Matrix row_major(const Operand& start, Index rows, Index cols, std::optional<Ind
           .across = per_block(start.dtype)};
 }
 
+Matrix row_major_batch(const Operand& tensor, Index rows, Index cols) {
+  const Index members = element_count(tensor.tensor->shape) / (rows * cols);
+  return batch_of(row_major(tensor, rows, cols), members, rows * cols);
+}
+
 Matrix zn(const Operand& start, Index rows, Index cols) {
   return fractal_columns(start, rows, cols, per_block(start.dtype));
 }
@@ -96,6 +107,10 @@ Matrix batch_of(Matrix matrix, Index members, Index step) {
   matrix.members = members;
   matrix.member_step = step;
   return matrix;
+}
+
+Extent piece_of(Index count, Index index, Index size) {
+  return {index * size, std::min(size, count - index * size)};
 }
 
 Extent share(Index count, Index part, Index parts, Index unit) {

@@ -6,12 +6,6 @@
 namespace tiksim::tiles {
 namespace {
 
-Gm<> whole_tensor(const Matrix& matrix) {
-  Operand start = matrix.start;
-  start.offset = 0;
-  return Gm<>(start);
-}
-
 /// A workspace for `like` in fractals, with its lines along the other side if `flip`.
 Matrix fractal_workspace(Tik& tik, const Matrix& like, Index group, bool flip, Source at) {
   const Index lines = flip ? like.length : like.lines;
@@ -27,8 +21,8 @@ Matrix fractal_workspace(Tik& tik, const Matrix& like, Index group, bool flip, S
 void convert_on_host(Tik& tik, const std::string& name, const Matrix& dst, const Matrix& src,
                      Source at) {
   const auto step = [&] {
-    const auto to = tik.writable(whole_tensor(dst)).bytes();
-    const auto from = tik.values(whole_tensor(src)).bytes();
+    const auto to = tik.writable(dst.tensor()).bytes();
+    const auto from = tik.values(src.tensor()).bytes();
     const Index size = size_of(src.dtype());
     const bool flips = dst.transposed != src.transposed;
     const Index run = flips ? 1 : std::min(dst.group, src.group);
@@ -46,7 +40,7 @@ void convert_on_host(Tik& tik, const std::string& name, const Matrix& dst, const
       }
     }
   };
-  tik.host_step(name, {.reads = {whole_tensor(src)}, .writes = {whole_tensor(dst)}}, step, at);
+  tik.host_step(name, {.reads = {src.tensor()}, .writes = {dst.tensor()}}, step, at);
 }
 
 }  // namespace

@@ -35,13 +35,10 @@ class Deal {
   Index blocks() const { return blocks_; }
 
   void for_each_tile(const Core& core, const std::function<void(const Tile&)>& visit) const {
-    const auto run = [](Index index, Index size, Index limit) {
-      return Extent{index * size, std::min(size, limit - index * size)};
-    };
     for (Index tile = core.block_idx(); tile < tiles_; tile += blocks_) {
       const Shape place = unravel(tile, grid_);
-      visit({place[0], run(place[1], tiling_.m, products_.shape.m),
-             run(place[2], tiling_.n, products_.shape.n)});
+      visit({place[0], piece_of(products_.shape.m, place[1], tiling_.m),
+             piece_of(products_.shape.n, place[2], tiling_.n)});
     }
   }
 
@@ -177,7 +174,7 @@ void launch_products(Tik& tik, const Matrix& c, const Products& products, const 
     Index turn = 0;
     deal.for_each_tile(core, [&](const Tile& tile) {
       for (Index part = 0; part < products.parts; ++part) {
-        const Gm<> slot = channel.slots(core.block_idx(), turn++ % Channel::kDepth);
+        const Gm<> slot = channel.slot(core, turn++);
         take(tile, part, padded(slot, tile.rows.size, tile.cols.size));
       }
     });

@@ -51,9 +51,7 @@ HostMatrix HostMatrix::t() const {
 }
 
 HostMatrix host_matrix(Tik& tik, const Matrix& input) {
-  Operand whole = input.start;
-  whole.offset = 0;
-  const Array& tensor = tik.initial_values(Gm<>(whole));
+  const Array& tensor = tik.initial_values(input.tensor());
   HostMatrix matrix(input.rows(), input.cols());
   for_each_element(input,
                    [&](Index row, Index col, Index flat) { matrix(row, col) = tensor.get(flat); });

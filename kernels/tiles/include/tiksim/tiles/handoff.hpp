@@ -49,6 +49,9 @@ struct Channel {
   Channel(Tik& tik, std::string name, DType dtype, Index elements, Index blocks, Index id,
           Source at = Source::current());
 
+  /// On split cores: where the core's block keeps the matrix of that turn.
+  Gm<> slot(const Core& core, Index turn) const { return slots(core.block_idx(), turn % kDepth); }
+
   std::string name;
   DType dtype;
   Index elements;

@@ -33,6 +33,8 @@ struct Matrix {
   bool empty() const { return lines == 0 || length == 0; }
   DType dtype() const { return start.dtype; }
   Buffer buffer() const { return start.buffer(); }
+  /// The whole tensor in GM of which it is a part.
+  Gm<> tensor() const;
   /// Whether each group's lines follow one another without a gap, as in zN.
   bool in_columns() const { return fractal && (lines <= 16 || down == 16 * pitch); }
 
@@ -62,6 +64,8 @@ struct Matrix {
 Matrix row_major(const Operand& tensor);
 /// `pitch` is `cols` by default.
 Matrix row_major(const Operand& start, Index rows, Index cols, std::optional<Index> pitch = {});
+/// A whole tensor of any shape, as a batch of rows x cols matrices.
+Matrix row_major_batch(const Operand& tensor, Index rows, Index cols);
 /// Fractals of 16 rows by 32 B, column after column.
 Matrix zn(const Operand& start, Index rows, Index cols);
 /// The same, row after row.
@@ -71,6 +75,8 @@ Matrix tiled(const Operand& start, Index rows, Index cols);
 /// `matrix` as the first of a batch whose members lie `step` elements apart.
 Matrix batch_of(Matrix matrix, Index members, Index step);
 
+/// Run `index` of `count` items that are cut into runs of `size`. The last may be shorter.
+Extent piece_of(Index count, Index index, Index size);
 /// Part `part` of `parts` nearly equal runs of `count` items, each a multiple of `unit` but the
 /// last.
 Extent share(Index count, Index part, Index parts, Index unit = 1);
