@@ -1,7 +1,6 @@
 // A convolution as a matrix product: y[pixel, cout] = patches[pixel, tap] x filter[tap, cout].
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <tuple>
 
 #include "conv2d/host.hpp"
 #include "conv2d/patches.hpp"
@@ -14,7 +13,7 @@ using namespace tiles;
 
 constexpr Index kTile = 128;  // m, n and k of one mmad; two copies of each operand fit in L0.
 
-Geometry read_geometry(Tik& tik) {
+Geometry declare_geometry(Tik& tik) {
   Geometry g{};
   g.n = tik.param("n", 1, "images", {1, 65535});
   g.h = tik.param("h", 56, "the height of an image", {1, 32767});
@@ -24,26 +23,12 @@ Geometry read_geometry(Tik& tik) {
   g.hf = tik.param("hf", 3, "the height of the filter", {1, 255});
   g.wf = tik.param("wf", 3, "its width", {1, 255});
 
-  const auto stride = tik.list_param("stride", {1}, "one for both, or: down, across", {1, 63});
-  if (stride.empty() || stride.size() > 2)
-    tik.refuse("stride takes one value, or two: down, across");
-  g.stride_h = stride.front();
-  g.stride_w = stride.back();
-
-  const auto padding =
-      tik.list_param("padding", {g.hf / 2, g.hf / 2, g.wf / 2, g.wf / 2},
-                     "zeros on every side, or: top, bottom, left, right", {0, 255});
-  if (padding.size() != 1 && padding.size() != 4) {
-    tik.refuse("padding takes one value, or four: top, bottom, left, right");
-  }
-  const auto side = [&](std::size_t i) { return padding[i % padding.size()]; };
-  std::tie(g.top, g.bottom, g.left, g.right) = std::tuple(side(0), side(1), side(2), side(3));
-
-  if (g.hf > g.h + g.top + g.bottom || g.wf > g.w + g.left + g.right) {
-    tik.refuse(
-        fmt::format("the filter is {} x {}, but the padded image only {} x {}. Raise padding", g.hf,
-                    g.wf, g.h + g.top + g.bottom, g.w + g.left + g.right));
-  }
+  Sweep down{g.h, g.hf};
+  Sweep across{g.w, g.wf};
+  declare_stride(tik, down, across, 63);
+  declare_padding(tik, down, across, 255, "zeros on every side");
+  std::tie(g.stride_h, g.top, g.bottom) = std::tie(down.stride, down.before, down.after);
+  std::tie(g.stride_w, g.left, g.right) = std::tie(across.stride, across.before, across.after);
   return g;
 }
 
@@ -74,7 +59,7 @@ Patches::Limits choose_limits(const Tik& tik, const Geometry& g) {
 TIKSIM_KERNEL(conv2d, tik) {
   tik.summary(
       "y[n, ho, wo, cout] = x[n, h, w, cin] convolved with filter[hf, wf, cin, cout], in f16");
-  const Geometry g = read_geometry(tik);
+  const Geometry g = declare_geometry(tik);
   require_tiling(
       tik, DType::f16,
       {.m = kTile, .n = kTile, .k = kTile, .l1_ka = kTile, .l1_kb = kTile, .l1_buffers = 2});

@@ -40,27 +40,8 @@ void declare_geometry(Tik& tik, Block& block) {
     tik.refuse(fmt::format("the filter is {} x {}, but hf and wf must be odd", down.filter,
                            across.filter));
   }
-
-  const auto stride = tik.list_param("stride", {1}, "one for both, or: down, across", kSide);
-  if (stride.empty() || stride.size() > 2)
-    tik.refuse("stride takes one value, or two: down, across");
-  down.stride = stride.front();
-  across.stride = stride.back();
-
-  auto padding = tik.list_param(
-      "padding", {down.filter / 2, down.filter / 2, across.filter / 2, across.filter / 2},
-      "zeros round the expanded image, or: top, bottom, left, right", {0, kSide.max});
-  if (padding.size() == 1) padding.assign(4, Index{padding.front()});
-  if (padding.size() != 4) tik.refuse("padding takes one value, or four: top, bottom, left, right");
-  std::tie(down.before, down.after) = std::pair(padding[0], padding[1]);
-  std::tie(across.before, across.after) = std::pair(padding[2], padding[3]);
-
-  const auto padded = [](const Sweep& sweep) { return sweep.before + sweep.size + sweep.after; };
-  if (down.filter > padded(down) || across.filter > padded(across)) {
-    tik.refuse(
-        fmt::format("the filter is {} x {}, but the padded image only {} x {}. Raise padding",
-                    down.filter, across.filter, padded(down), padded(across)));
-  }
+  tiles::declare_stride(tik, down, across, kSide.max);
+  tiles::declare_padding(tik, down, across, kSide.max, "zeros round the expanded image");
 }
 
 void require_shifts(const Tik& tik, const Stage& stage, Index number) {
@@ -79,8 +60,7 @@ void require_shifts(const Tik& tik, const Stage& stage, Index number) {
   if (stage.relu6 && stage.six == 0) {
     tik.refuse(
         fmt::format("after its gain, stage {0} counts in steps of 2^{1}, too coarse for ReLU6. "
-                    "Lower scale_w{0} "
-                    "or its entry of profile_scales by {1}",
+                    "Lower scale_w{0} or its entry of profile_scales by {1}",
                     number, stage.output.scale - stage.result_shift));
   }
 }

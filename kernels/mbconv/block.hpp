@@ -3,22 +3,11 @@
 
 #include <array>
 
-#include "tiksim/tik.hpp"
+#include "tiksim/tiles/sweep.hpp"
 
 namespace tiksim::mbconv {
 
-/// One direction through the image.
-struct Sweep {
-  Index size = 1;
-  Index filter = 1;
-  Index stride = 1;
-  Index before = 0;  ///< Padding.
-  Index after = 0;
-
-  Index outputs() const { return (size + before + after - filter) / stride + 1; }
-  /// The inputs under `count` neighbouring outputs, padding included.
-  Index reach(Index count) const { return (count - 1) * stride + filter; }
-};
+using tiles::Sweep;
 
 /// An integer q stands for q x 2^scale. Floats have 32 bits and a scale of 0.
 struct Format {

@@ -8,3 +8,4 @@
 #include "tiksim/tiles/reduce.hpp"
 #include "tiksim/tiles/reference.hpp"
 #include "tiksim/tiles/rows.hpp"
+#include "tiksim/tiles/sweep.hpp"
