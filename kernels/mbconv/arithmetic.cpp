@@ -1,7 +1,9 @@
 #include "mbconv/arithmetic.hpp"
 
+#include <algorithm>
 #include <bit>
 
+#include "mbconv/lanes.hpp"
 #include "tiksim/tiles.hpp"
 
 namespace tiksim::mbconv {
@@ -9,62 +11,6 @@ namespace tiksim::mbconv {
 using namespace tiles;
 
 namespace {
-
-/// `count` elements in UB, with operations in place.
-class Lanes {
- public:
-  Lanes(Core& core, const Matrix& tile, Index tiles = 1)
-      : core_(core), start_(tile.ub()), count_(tiles * padded_size(tile)) {}
-
-  void set(ScalarOp op, const Lanes& from, Immediate scalar, Source at = Source::current()) const {
-    lanewise(core_, op, start_, from.start_, scalar, count_, at);
-  }
-  void apply(ScalarOp op, Immediate scalar, Source at = Source::current()) const {
-    set(op, *this, scalar, at);
-  }
-  void apply(BinaryOp op, const Lanes& other, Source at = Source::current()) const {
-    lanewise(core_, op, start_, start_, other.start_, count_, at);
-  }
-  /// The same bits, which shifts then treat as having no sign.
-  Lanes bits() const {
-    Lanes raw = *this;
-    raw.start_ = start_.reinterpret(DType::u32);
-    return raw;
-  }
-
-  /// Multiplies by 2^-shift, towards zero: a negative value first gains 2^shift - 1.
-  void rescale(Index shift, const Lanes& spare) const {
-    if (shift < 0) bits().apply(&Core::vshl, -shift);
-    if (shift <= 0) return;
-    if (shift > 1) spare.set(&Core::vshr, *this, 31);
-    spare.bits().set(&Core::vshr, (shift > 1 ? spare : *this).bits(), 32 - shift);
-    apply(&Core::vadd, spare);
-    apply(&Core::vshr, shift);
-  }
-
-  void wrap(Index width) const {
-    if (width == 32) return;
-    bits().apply(&Core::vshl, 32 - width);
-    apply(&Core::vshr, 32 - width);
-  }
-
-  void clip(Immediate low, Immediate high) const {
-    apply(&Core::vmaxs, low);
-    apply(&Core::vmins, high);
-  }
-
-  /// Keeps the low `shift` bits, and leaves the rest, shifted down, in `high`.
-  void split(Index shift, const Lanes& high) const {
-    high.set(&Core::vshr, *this, shift);
-    bits().apply(&Core::vshl, 32 - shift);
-    bits().apply(&Core::vshr, 32 - shift);
-  }
-
- private:
-  Core& core_;
-  Ub<> start_;
-  Index count_;
-};
 
 /// A repeat for each row, since rows of different types are padded differently.
 void convert_rows(Core& core, const Matrix& to, const Matrix& from) {
@@ -124,6 +70,11 @@ void long_sum(Core& core, Index depth, const Stack& stack, const std::vector<Ind
 }
 
 }  // namespace
+
+void for_each_chunk(Index channels, const std::function<void(Extent)>& visit) {
+  for (Index first = 0; first < channels; first += kChunk)
+    visit({first, std::min(kChunk, channels - first)});
+}
 
 Stack::Stack(Core& core, DType type, Index rows, Index cols, Index tiles, Source at)
     : space_(
@@ -221,31 +172,6 @@ void Finisher::finish(const Stack& stack, Source at) const {
   value.rescale(stage_.result_shift, spare);
   const Index limit = Index{1} << (stage_.output.bits - 1);
   saturate_ ? value.clip(-limit, limit - 1) : value.wrap(stage_.output.bits);
-}
-
-std::vector<Index> plane_weights(Format format) {
-  if (format.bits == 16) return {256, -1, -1};
-  return {1};
-}
-
-void store_planes(Core& core, Format format, const Stack& stack,
-                  const std::function<void(Index, const Matrix&)>& rows, Source at) {
-  const Scope frame = core.frame(at);
-  const auto store = [&](Index plane, const Matrix& tile) {
-    store_narrow(core, tile, plane_type(format), [&](const Matrix& from) { rows(plane, from); });
-  };
-  if (format.bits != 16) return store(0, stack[0]);
-
-  // The low byte, 0 to 255, is negated and cut in two.
-  const Lanes low(core, stack[0]);
-  const Lanes half_of_low(core, stack[2]);
-  low.split(8, {core, stack[1]});
-  low.apply(&Core::vmuls, -1);
-  half_of_low.set(&Core::vshr, low, 1);
-  low.apply(&Core::vsub, half_of_low);
-  store(0, stack[1]);
-  store(1, stack[2]);
-  store(2, stack[0]);
 }
 
 }  // namespace tiksim::mbconv

@@ -12,6 +12,9 @@ using tiles::Matrix;
 
 inline constexpr Index kChunk = 64;  ///< The channels of one repeat.
 
+/// Calls `visit` with each run of up to `kChunk` channels.
+void for_each_chunk(Index channels, const std::function<void(Extent)>& visit);
+
 /// Tiles of one shape, back to back.
 class Stack {
  public:
@@ -66,16 +69,5 @@ class Finisher {
   bool saturate_;
   Stack rows_;  ///< The gain, the rescaled offset, and a spare.
 };
-
-/// The i8 planes in which the cube takes an operand of this format, by their weights. A 16-bit
-/// value is 256 p0 - p1 - p2, since two signed bytes alone cannot reach 32,767.
-std::vector<Index> plane_weights(Format format);
-
-/// Stores `stack[0]` as planes, through `rows(plane, staged)`. Needs three tiles.
-void store_planes(Core& core, Format format, const Stack& stack,
-                  const std::function<void(Index, const Matrix&)>& rows,
-                  Source at = Source::current());
-
-inline DType plane_type(Format format) { return format.bits == 16 ? DType::i8 : format.dtype(); }
 
 }  // namespace tiksim::mbconv

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "mbconv/launches.hpp"
+#include "mbconv/planes.hpp"
 #include "tiksim/tiles.hpp"
 
 namespace tiksim::mbconv {
@@ -61,30 +62,6 @@ struct Pointwise {
   std::vector<Index> weights;
   std::vector<std::array<Index, 3>> pairs;  ///< A part, and the two planes.
 };
-
-/// `matrix` in GM as a batch of planes. A 16-bit one is split by a launch of its own.
-Matrix planes_of(Tik& tik, const Matrix& matrix, Format format) {
-  const Index count = std::ssize(plane_weights(format));
-  if (count == 1) return matrix;
-  const Matrix planes = row_major(tik.workspace(DType::i8, matrix.start.tensor->name + "_planes",
-                                                {count, matrix.rows(), matrix.cols()}));
-  constexpr Index kRows = 32;
-  const Index bands = ceil_div(matrix.rows(), kRows);
-  tik.launch(Unit::vector, std::min(bands, tik.chip().vector_cores), [&](Core& core) {
-    const Extent own = block_share(core, bands);
-    core.for_range(own.begin, own.end(), {.thread_num = 2}, [&](Index band) {
-      for_each_chunk(matrix.cols(), [&](Extent cols) {
-        const Matrix from = matrix.block({band * kRows, kRows}, cols);
-        const Stack stack(core, DType::i32, from.rows(), from.cols(), 3);
-        load_wide(core, stack[0], from);
-        store_planes(core, format, stack, [&](Index plane, const Matrix& bytes) {
-          copy(core, planes.member(plane).block({band * kRows, kRows}, cols), bytes);
-        });
-      });
-    });
-  });
-  return planes;
-}
 
 /// One core's end of a channel whose slots hold a batch of matrices for each patch of the pair.
 class Exchange {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "mbconv/planes.hpp"
 #include "tiksim/tiles.hpp"
 
 namespace tiksim::mbconv {

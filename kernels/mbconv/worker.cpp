@@ -17,11 +17,6 @@ constexpr Index kBytesPerPixel = 512;
 
 }  // namespace
 
-void for_each_chunk(Index channels, const std::function<void(Extent)>& visit) {
-  for (Index first = 0; first < channels; first += kChunk)
-    visit({first, std::min(kChunk, channels - first)});
-}
-
 Worker::Worker(Core& core, const Job& job)
     : core_(core),
       job_(job),

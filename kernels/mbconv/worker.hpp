@@ -19,9 +19,6 @@ inline Matrix by_pixel(const Gm<>& tensor) {
   return tiles::row_major(tensor, tensor.size() / channels, channels);
 }
 
-/// Calls `visit` with each run of up to `kChunk` channels.
-void for_each_chunk(Index channels, const std::function<void(Extent)>& visit);
-
 class Worker {
  public:
   /// Works on a batch of pixels, whose tile is `stack[0]`.
