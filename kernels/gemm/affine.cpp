@@ -90,14 +90,17 @@ TIKSIM_KERNEL(affine_grad, tik) {
   const Matrix grad_b = row_major(tik.output<float>("grad_b", layer.b_shape()));
   const Matrix grad_bias = layer.as_bias(tik.output<float>("grad_bias", layer.bias_shape));
 
-  Matrix grad_product = layer.as_product(grad_out);
-  if (layer.reorders()) {
-    const Matrix columns = layer.columns(tik, DType::f16, "grad_columns");
-    launch_transpose(tik, columns, grad_out);
-    grad_product = layer.from_columns(columns.start);
-  }
-  launch_update(tik, {grad_a, grad_product, b.t(), onto_a});
-  launch_update(tik, {grad_b, a.t(), grad_product, onto_b});
+  const Matrix columns =
+      layer.reorders() ? layer.columns(tik, DType::f16, "grad_columns") : Matrix{};
+  const Matrix grad_product =
+      layer.reorders() ? layer.from_columns(columns.start) : layer.as_product(grad_out);
+  const Update for_a{grad_a, grad_product, b.t(), onto_a};
+  const Update for_b{grad_b, a.t(), grad_product, onto_b};
+  for (const Update& update : {for_a, for_b}) require_update(tik, update);
+
+  if (layer.reorders()) launch_transpose(tik, columns, grad_out);
+  launch_update(tik, for_a);
+  launch_update(tik, for_b);
   launch_member_sum(tik, grad_bias, grad_out, onto_bias);
 
   const HostTerms g = terms_of(tik, grad_out, layer.m, layer.n);

@@ -60,6 +60,7 @@ TIKSIM_KERNEL(gemm_grad, tik) {
 
   const Update for_a{grad_a, grad_out, b.t(), {1, kept, a_init}};
   const Update for_b{grad_b, a.t(), grad_out, {1, kept, b_init}};
+  for (const Update& update : {for_a, for_b}) require_update(tik, update);
   launch_update(tik, for_a);
   launch_update(tik, for_b);
   expect(tik, for_a);

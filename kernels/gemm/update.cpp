@@ -67,7 +67,10 @@ Update simplified(Update update) {
 }
 
 /// How many cores should share the depth of a result that has too few tiles to occupy the chip.
-Index depth_slices(const Chip& chip, const Products& products) {
+Index depth_slices(const Chip& chip, const Update& update) {
+  const bool repeats_a_row = update.scaling.beta != 0 && update.scaling.c.pitch == 0;
+  if (repeats_a_row) return 1;
+  const Products products = products_of(update.out, update.a, update.b);
   const auto [type, m, n, k, batch] = products.shape;
   const Index depth = k * products.most_terms;
   if (batch > 1 || depth < kDeepSum) return 1;
@@ -109,14 +112,20 @@ void require_instructions(const Tik& tik) {
   require_room(tik, Buffer::UB, member_sum_ub_bytes(), "the vector steps", "Use a chip with more");
 }
 
+void require_update(const Tik& tik, Update update) {
+  update = simplified(update);
+  const Index slices = depth_slices(tik.chip(), update);
+  require_products(
+      tik, slices > 1 ? sliced(update, slices) : products_of(update.out, update.a, update.b));
+}
+
 void launch_update(Tik& tik, Update update, Source at) {
   update = simplified(update);
   const Matrix& out = update.out;
   const Scaling& scaling = update.scaling;
   const Products products = products_of(out, update.a, update.b);
 
-  const bool repeats_a_row = scaling.beta != 0 && scaling.c.pitch == 0;
-  if (const Index slices = repeats_a_row ? 1 : depth_slices(tik.chip(), products); slices > 1) {
+  if (const Index slices = depth_slices(tik.chip(), update); slices > 1) {
     const Matrix sums = row_major(tik.workspace(DType::f32, out.start.tensor->name + "_slices",
                                                 {slices, out.rows(), out.cols()}, {}, at));
     launch_products(tik, sums, sliced(update, slices), Atomic::off, at);

@@ -20,6 +20,9 @@ struct Update {
 /// Refuses a chip that lacks an instruction of the family.
 void require_instructions(const Tik& tik);
 
+/// Refuses what `launch_update` would, for a kernel that launches something else first.
+void require_update(const Tik& tik, Update update);
+
 /// `out` covers a whole tensor, and so does `c`.
 void launch_update(Tik& tik, Update update, Source at = Source::current());
 

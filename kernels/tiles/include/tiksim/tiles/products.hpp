@@ -20,6 +20,10 @@ struct Products {
 /// single, the members are summed.
 Products products_of(const Matrix& c, const Matrix& a, const Matrix& b);
 
+/// Refuses products that do not fit the chip, or take too many steps. A launch does so itself; a
+/// kernel of several calls this before its first.
+void require_products(const Tik& tik, const Products& products);
+
 /// Stores products of one part straight from the cube. Pass operands through `cube_input` and
 /// `CubeOutput`.
 void launch_products(Tik& tik, const Matrix& c, const Products& products,
