@@ -10,6 +10,7 @@
 #include "export/exporters.hpp"
 #include "store/varint.hpp"
 #include "tiksim/report_format.hpp"
+#include "views/call.hpp"
 #include "views/json_string.hpp"
 #include "views/views.hpp"
 

@@ -1,5 +1,5 @@
 // The trace.json files that MindStudio Insight reads, and each core's two tables.
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <set>
@@ -7,6 +7,7 @@
 #include "batch/sweep/csv.hpp"
 #include "export/event_list.hpp"
 #include "export/exporters.hpp"
+#include "export/msprof_wording.hpp"
 #include "store/sources.hpp"
 #include "tiksim/files.hpp"
 #include "views/json_string.hpp"
@@ -15,104 +16,6 @@
 namespace tiksim::trace {
 namespace fs = std::filesystem;
 namespace {
-
-struct VendorLane {
-  std::string_view name;
-  int order;
-  std::string_view colour;
-  int process;  ///< In the file of one core.
-};
-
-constexpr PerPipe<VendorLane> kVendorLanes{{{{"SCALAR", 1, "startup", 10},
-                                             {"VECTOR", 7, "cq_build_failed", 30},
-                                             {"CUBE", 4, "background_memory_dump", 40},
-                                             {"MTE1", 3, "thread_state_running", 50},
-                                             {"MTE2", 6, "thread_state_iowait", 60},
-                                             {"MTE3", 8, "rail_response", 70},
-                                             {"FIXP", 5, "thread_state_unknown", 80}}}};
-
-std::string vendor_name(CoreId core) {
-  if (core.kind == CoreKind::vector)
-    return fmt::format("core{}.veccore{}", core.index / 2, core.index % 2);
-  return fmt::format("core{}{}", core.index, core.kind == CoreKind::cube ? ".cubecore0" : "");
-}
-
-std::string vendor_name(const Form& form) {
-  static const std::map<Op, std::string> kNames{{Op::data_move_nd2nz, "MOV_OUT_TO_L1_MULTI_ND2NZ"},
-                                                {Op::load2d, "LOAD_2D"},
-                                                {Op::fixpipe, "FIX_L0C_TO_DST"},
-                                                {Op::pipe_barrier, "BAR"},
-                                                {Op::cross_core_set, "SET_CROSS_CORE"},
-                                                {Op::cross_core_wait, "WAIT_FLAG_DEV"}};
-  if (kNames.contains(form.op)) return kNames.at(form.op);
-  if (form.op == Op::data_move && form.path) {
-    const auto side = [](Buffer buffer) { return buffer == Buffer::GM ? "OUT" : name_of(buffer); };
-    return fmt::format("MOV_{}_TO_{}", side(form.path->from), side(form.path->to));
-  }
-  std::string name(name_of(form.op));
-  std::ranges::transform(name, name.begin(),
-                         [](unsigned char letter) { return std::toupper(letter); });
-  return name;
-}
-
-struct VendorFlag {
-  Pipe from;
-  Pipe to;
-  std::string id;
-
-  /// Empty for another instruction.
-  static std::optional<VendorFlag> of(const Form& form) {
-    if (form.op != Op::set_flag && form.op != Op::wait_flag) return std::nullopt;
-    std::vector<std::string> values = split(form.arguments, ' ');
-    values.resize(3);
-    for (std::string& value : values) value.erase(0, value.find('=') + 1);
-    return VendorFlag{parse_pipe(values[0]), parse_pipe(values[1]), values[2]};
-  }
-
-  std::string detail() const {
-    const auto name = [](Pipe pipe) { return pipe == Pipe::V ? "VEC" : kVendorLanes[pipe].name; };
-    return fmt::format("PIPE:{},TRIGGERPIPE:{},FLAGID:{},", name(from), name(to), id);
-  }
-};
-
-/// A form in the vendor's words.
-struct Wording {
-  std::string name;
-  Index address;
-  std::string detail;
-  std::optional<VendorFlag> flag;
-  std::string place_json;  ///< The members "pc_addr" and "code".
-};
-
-/// There is no program counter, so call paths are numbered as they appear.
-class Wordings {
- public:
-  const Wording& of(const Form& form) {
-    if (const auto found = known_.find(&form); found != known_.end()) return found->second;
-    const Index address =
-        addresses_.try_emplace({form.location, form.op}, 4 * std::ssize(addresses_)).first->second;
-    const std::optional<VendorFlag> flag = VendorFlag::of(form);
-    std::string detail = form.arguments.empty() ? "" : form.arguments + ',';
-    std::ranges::replace(detail, ' ', ',');
-    std::ranges::replace(detail, '=', ':');
-    for (std::size_t slot = 0; slot < kOperandSlots; ++slot) {
-      const Tensor* tensor = form.operands[slot].tensor;
-      if (tensor != nullptr)
-        detail += fmt::format("{}:{},", slot == 0 ? "dst" : "src", tensor->name);
-    }
-    std::string code;
-    for (const auto& [file, line] : frames_of(*form.location)) {
-      code.insert(0, fmt::format("{}:{}{}", file, line, code.empty() ? "" : "\n"));
-    }
-    return known_[&form] = {
-               vendor_name(form), address, flag ? flag->detail() : detail, flag,
-               fmt::format(R"("pc_addr":"{:#x}","code":{})", address, json_string(code))};
-  }
-
- private:
-  std::map<std::pair<const Location*, Op>, Index> addresses_;
-  std::unordered_map<const Form*, Wording> known_;
-};
 
 /// One core's events, for the file of all cores or for its own.
 class CoreEvents {

@@ -17,7 +17,7 @@ namespace {
 
 constexpr Index kMaxStoredValue = Index{1} << 48;
 
-/// Also throws for what is no file that SQLite could open.
+/// The run's trace file. Throws where it is missing or cannot be read, which SQLite words badly.
 fs::path existing_trace(const fs::path& run) {
   if (!fs::exists(run)) throw RequestError(fmt::format("there is no folder '{}'", run.string()));
   fs::path file = Trace::file_of(run);

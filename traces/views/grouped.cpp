@@ -1,12 +1,11 @@
 // Totals by line, call path, instruction, tensor, path, pipe or core.
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <set>
 #include <utility>
 
-#include "store/sources.hpp"
 #include "tiksim/error.hpp"
-#include "views/json_string.hpp"
+#include "views/call.hpp"
 #include "views/views.hpp"
 
 namespace tiksim::trace {
@@ -172,23 +171,6 @@ void show_cores(const Trace& trace, const Filter& filter, Printer& printer) {
 }
 
 }  // namespace
-
-Call::Call(const Form& form) : frames(frames_of(*form.location)), op(form.op) {}
-
-RawJson Call::frames_json() const {
-  std::vector<std::string> objects;
-  objects.reserve(frames.size());
-  for (const auto& [file, line] : frames) {
-    objects.push_back(fmt::format(R"({{"file": {}, "line": {}}})", json_string(file), line));
-  }
-  return {fmt::format("[{}]", fmt::join(objects, ", "))};
-}
-
-std::string Call::frames_text() const {
-  std::string text;
-  for (const SourceLine& frame : frames) text += (text.empty() ? "" : " > ") + short_place(frame);
-  return text;
-}
 
 void show_lines_and_calls(const Trace& trace, Printer& printer) {
   const std::vector<FormTotal> forms = totals_by_form(trace);

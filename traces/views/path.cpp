@@ -1,6 +1,7 @@
 // The critical path.
 #include <fmt/core.h>
 
+#include "views/call.hpp"
 #include "views/views.hpp"
 
 namespace tiksim::trace {
@@ -15,19 +16,19 @@ void show_steps(const Trace& trace, std::vector<PathStep> path, Printer& printer
     std::ranges::sort(path, {}, &PathStep::begin);
   }
   using enum Column::Style;
-  printer.begin_table("steps", left_out > 0 ? "Its longest steps" : "Its steps",
-                      {{"begin", "from"},
-                       {"cycles", "cycles"},
-                       {"cause", "cause", words},
-                       {"id", ""},
-                       {"core", "core", words},
-                       {"pipe", ""},
-                       {"", "pipe", words},
-                       {"file", ""},
-                       {"line", ""},
-                       {"", "line", words},
-                       {"op", "instruction", words},
-                       {"", "operands", words}});
+  const std::vector<Column> columns{{"begin", "from"},
+                                    {"cycles", "cycles"},
+                                    {"cause", "cause", words},
+                                    {"id", ""},
+                                    {"core", "core", words},
+                                    {"pipe", ""},
+                                    {"", "pipe", words},
+                                    {"file", ""},
+                                    {"line", ""},
+                                    {"", "line", words},
+                                    {"op", "instruction", words},
+                                    {"", "operands", words}};
+  printer.begin_table("steps", left_out > 0 ? "Its longest steps" : "Its steps", columns);
   for (const PathStep& step : path) {
     std::vector<Cell> cells{step.begin, step.cycles(), cell(path_name_of(step.cause))};
     if (step.form != nullptr) {
@@ -37,7 +38,7 @@ void show_steps(const Trace& trace, std::vector<PathStep> path, Printer& printer
                     cell(name_of(step.pipe)), line.file, Index{line.line}, short_place(line),
                     cell(name_of(step.form->op)), trace.find(step.instruction)->operands_text()});
     }
-    cells.resize(12);
+    cells.resize(columns.size());  // A launch has no instruction.
     printer.row(cells);
   }
   printer.leave_out(left_out);

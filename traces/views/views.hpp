@@ -7,19 +7,6 @@
 
 namespace tiksim::trace {
 
-/// An instruction, with the lines that lead to it.
-struct Call {
-  explicit Call(const Form& form);
-
-  RawJson frames_json() const;
-  /// "k.cpp:17 > copy.cpp:40"
-  std::string frames_text() const;
-  auto operator<=>(const Call&) const = default;
-
-  std::vector<SourceLine> frames;
-  Op op;
-};
-
 /// Totals by line, and by call path too where lines call helpers.
 void show_lines_and_calls(const Trace& trace, Printer& printer);
 void show_instructions(const Trace& trace, const Filter& filter, Printer& printer);
