@@ -190,8 +190,7 @@ std::vector<std::string> Workers::refusals_of(
       options.params = each;
       try {
         describe(request.kernel(), options);
-      } catch (const KernelThrew&) {
-        // No refusal: its run reports the crash.
+      } catch (const KernelThrew&) {  // NOLINT(bugprone-empty-catch): its run reports the crash
       } catch (const RequestError& error) {
         refusals += error.what();
       }
