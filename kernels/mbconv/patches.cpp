@@ -9,6 +9,16 @@ namespace tiksim::mbconv {
 namespace {
 
 constexpr Index kMaxPatchSide = 128;
+/// A patch of fewer pixels leaves rows of the cube idle, and is mostly rim.
+constexpr Index kSmallestUsefulPatch = 16;
+
+/// The most pixels of a default patch. With sum=exact every vector core has slots in GM for several
+/// patches, and together they should hold less than the whole expanded tensor.
+Index largest_default_patch(const Chip& chip, const Block& block) {
+  const Index pixels = block.images * block.down.outputs() * block.across.outputs();
+  const Index most = (pixels - 1) / (tiles::Channel::kDepth * chip.vector_cores);
+  return block.exact && most >= kSmallestUsefulPatch ? most : pixels;
+}
 
 /// The outputs of patch `number` in one direction, and the inputs under them.
 struct Cut {
@@ -69,11 +79,13 @@ Patches Patches::fastest(const Chip& chip, const Block& block) {
   const Index per_input = block.exact ? 16 : 8 * block.expand().terms;
   const Index per_output = block.exact ? 2 * taps + 20 : 8 * (taps + block.project().channels);
 
+  const Index largest = largest_default_patch(chip, block);
   std::tuple best(std::numeric_limits<double>::infinity(), Index{1}, Index{1});
   for (Index rows = 1; rows <= std::min(kMaxPatchSide, block.down.outputs()); ++rows) {
     for (Index cols = 1; cols <= std::min(kMaxPatchSide, block.across.outputs()); ++cols) {
       const Patches tried(block, rows, cols);
-      if (tried.held_bytes() + kScratchBytes > chip.usable(Buffer::UB) ||
+      if (tried.most_outputs() > largest ||
+          tried.held_bytes() + kScratchBytes > chip.usable(Buffer::UB) ||
           tried.l1_bytes() > chip.usable(Buffer::L1)) {
         break;
       }

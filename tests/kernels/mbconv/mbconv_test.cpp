@@ -156,6 +156,14 @@ TEST(Mbconv, NeverStoresTheExpandedTensorForTheTree) {
             run_verified("mbconv", "910b3", params).report.timing.value().cycles);
 }
 
+TEST(Mbconv, KeepsLessThanTheExpandedTensorInGmForTheCube) {
+  const RunOptions options{.chip = load_chip("910b3"), .params = {{"sum", "exact"}}};
+  Index largest = 0;
+  for (const TensorDescription& tensor : describe(find_kernel("mbconv"), options).tensors)
+    largest = std::max(largest, element_count(tensor.shape));
+  EXPECT_LT(largest, 56 * 56 * 144);
+}
+
 TEST(Mbconv, IsFasterWithTheCube) {
   EXPECT_LT(3 * time_us("mbconv", "910b3", {{"sum", "exact"}}), time_us("mbconv", "910b3"));
 }
