@@ -18,7 +18,7 @@ foreach(folder IN LISTS test_folders)
   include(${CMAKE_CURRENT_SOURCE_DIR}/${folder}/extra.cmake OPTIONAL)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   # The others run whole kernels or other programs, which takes too long under the sanitizers.
-  if(folder MATCHES "^(fuzz|memory-model|sim|traces)")
+  if(folder MATCHES "^(fuzz|memory-model|sim|traces)" AND NOT folder STREQUAL "sim/advice")
     set_tests_properties(${name} PROPERTIES LABELS unit)
     add_dependencies(unit_tests ${name})
   endif()
