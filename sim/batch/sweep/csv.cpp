@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "run/files/csv.hpp"
 
@@ -56,7 +57,8 @@ decltype(SweepRow::figures) figures_in(const std::string& cell) {
 
 Cells axes_in(Cells header) {
   const auto axes = std::ssize(header) - std::ssize(kColumns);
-  if (axes < 0 || !std::equal(kColumns.begin(), kColumns.end(), header.begin() + axes)) {
+  if (axes < 0 ||
+      !std::ranges::equal(kColumns, std::span(header).subspan(axes), {}, {}, lower_case)) {
     throw RequestError(fmt::format("this is not the header of a sweep, which ends with {}",
                                    fmt::join(kColumns, ",")));
   }

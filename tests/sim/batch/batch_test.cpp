@@ -199,6 +199,9 @@ TEST_F(Sweeping, ShardedResumedAndWholeSweepsGiveTheSameRows) {
   }
   EXPECT_EQ(merge_sweep({"2.csv", "0.csv", "1.csv"}), whole);
   EXPECT_THAT(refusal_of([] { merge_sweep({"0.csv", "1.csv"}); }), says("8 of 12 points"));
+  std::string capitalised = to_csv(whole);
+  write("capital.csv", capitalised.replace(capitalised.find("status"), 6, "Status"));
+  EXPECT_EQ(merge_sweep({"capital.csv"}), whole);
   SweepTable edited = whole;
   edited.rows.front().time_us = 0;
   write("edited.csv", to_csv(edited));
