@@ -5,7 +5,7 @@
 
 #include "exec/core_run.hpp"
 #include "exec/fiber.hpp"
-#include "tiksim/error.hpp"
+#include "exec/kernel_exception.hpp"
 
 namespace tiksim::exec {
 namespace {
@@ -79,28 +79,14 @@ GroupResult Group::run() {
 }
 
 void Group::run_body(CoreRun& core) {
-  const auto crash = [&](std::string_view what) {
+  try {
+    plan_.body(core);
+  } catch (...) {
+    const std::string what = describe_kernel_exception();
     const Seat& seat = core.seat();
     tally_.log.stop(Kind::crash,
                     fmt::format("block {} ({}) threw {}", seat.block, to_string(seat.core), what),
                     {{core.last_call(), "its last call"}, {plan_.where, "launches it"}});
-  };
-  try {
-    plan_.body(core);
-  } catch (const Fiber::Cancelled&) {
-    throw;
-  } catch (const check::Stop&) {
-    throw;
-  } catch (const RequestError&) {
-    throw;
-  } catch (const InternalError&) {
-    throw;
-  } catch (const std::bad_alloc&) {
-    throw;
-  } catch (const std::exception& error) {
-    crash(fmt::format("an exception: {}", error.what()));
-  } catch (...) {
-    crash("something that is no std::exception");
   }
   core.finish();
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "advice/advisor.hpp"
+#include "exec/kernel_exception.hpp"
 #include "run/compare.hpp"
 #include "run/kernel_threw.hpp"
 #include "run/recorder.hpp"
@@ -148,11 +149,6 @@ void KernelRun::reference(const Operand& output, Tolerance tolerance,
 }
 
 bool KernelRun::run_body() {
-  const auto crash = [&](std::string_view what) {
-    if (mode_ == Mode::describe) throw KernelThrew(fmt::format("{} threw {}", kernel_.name, what));
-    tally_.log.add(Kind::crash, fmt::format("the kernel's host code threw {}", what),
-                   {{last_call_, "its last call"}});
-  };
   try {
     Tik tik(*this);
     kernel_.body(tik);
@@ -161,18 +157,13 @@ bool KernelRun::run_body() {
     return false;
   } catch (const check::Stop&) {
     return false;
-  } catch (const RequestError&) {
-    throw;
-  } catch (const InternalError&) {
-    throw;
-  } catch (const std::bad_alloc&) {
-    throw;
-  } catch (const std::exception& error) {
-    crash(fmt::format("an exception: {}", error.what()));
   } catch (...) {
-    crash("something that is no std::exception");
+    const std::string what = exec::describe_kernel_exception();
+    if (mode_ == Mode::describe) throw KernelThrew(fmt::format("{} threw {}", kernel_.name, what));
+    tally_.log.add(Kind::crash, fmt::format("the kernel's host code threw {}", what),
+                   {{last_call_, "its last call"}});
+    return false;
   }
-  return false;
 }
 
 KernelDescription KernelRun::description() const {
