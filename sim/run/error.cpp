@@ -7,6 +7,8 @@
 #include <numeric>
 #include <utility>
 
+#include "tiksim/text.hpp"
+
 namespace tiksim {
 namespace {
 
@@ -31,8 +33,7 @@ std::string unknown_name_message(std::string_view what, std::string_view name,
   if (accepted.empty()) return fmt::format("unknown {} '{}'; there are none", what, name);
   // A shortened name is nearest to what it begins: 910b to 910b1, and not to 910a.
   const auto distance = [&](const std::string& known) {
-    const bool shortened =
-        name.size() >= 3 && edit_distance(name, known.substr(0, name.size())) == 0;
+    const bool shortened = name.size() >= 3 && lower_case(known).starts_with(lower_case(name));
     return shortened ? 0 : edit_distance(name, known);
   };
   const std::string& nearest = *std::ranges::min_element(accepted, {}, distance);
