@@ -16,25 +16,19 @@ struct Tile {
   Extent cols;
 };
 
-Tiling tiling_of(const Chip& chip, const GemmShape& shape) {
-  return complete_tiling(chip, shape, chip.cube_cores, {.unit_flag = chip.features.unit_flag});
-}
-
-/// Members, by tiles down, by tiles across.
-Shape grid_of(const GemmShape& shape, const Tiling& tiling) {
-  return {shape.batch, ceil_div(shape.m, tiling.m), ceil_div(shape.n, tiling.n)};
-}
-
-/// How the results are cut into tiles, and which block takes which.
+/// How the results are cut into tiles, and which block takes which. Refuses what does not fit.
 class Deal {
  public:
-  Deal(const Tik& tik, const Products& products)
-      : products_(products),
-        tiling_(tiling_of(tik.chip(), products.shape)),
-        grid_(grid_of(products.shape, tiling_)),
-        tiles_(element_count(grid_)),
-        blocks_(std::min(tiles_, tik.chip().cube_cores)) {
-    require_products(tik, products);
+  Deal(const Tik& tik, const Products& products) : products_(products) {
+    const Chip& chip = tik.chip();
+    const GemmShape& shape = products.shape;
+    tiling_ = complete_tiling(chip, shape, chip.cube_cores, {.unit_flag = chip.features.unit_flag});
+    require_tiling(tik, shape.dtype, tiling_);
+    grid_ = {shape.batch, ceil_div(shape.m, tiling_.m), ceil_div(shape.n, tiling_.n)};
+    tiles_ = element_count(grid_);
+    blocks_ = std::min(tiles_, chip.cube_cores);
+    require_steps(tik, {tiles_, products.parts, products.most_terms, ceil_div(shape.k, tiling_.k)},
+                  "Use a smaller problem");
   }
 
   const Tiling& tiling() const { return tiling_; }
@@ -61,8 +55,8 @@ class Deal {
   const Products& products_;
   Tiling tiling_;
   Shape grid_;
-  Index tiles_;
-  Index blocks_;
+  Index tiles_ = 0;
+  Index blocks_ = 0;
 };
 
 /// A vector core's side of a launch with an epilogue.
@@ -138,14 +132,7 @@ Products products_of(const Matrix& c, const Matrix& a, const Matrix& b) {
   return {{a.dtype(), c.rows(), c.cols(), a.cols(), c.members}, terms, summed};
 }
 
-void require_products(const Tik& tik, const Products& products) {
-  const GemmShape& shape = products.shape;
-  const Tiling tiling = tiling_of(tik.chip(), shape);
-  require_tiling(tik, shape.dtype, tiling);
-  const Index tile_count = element_count(grid_of(shape, tiling));
-  require_steps(tik, {tile_count, products.parts, products.most_terms, ceil_div(shape.k, tiling.k)},
-                "Use a smaller problem");
-}
+void require_products(const Tik& tik, const Products& products) { const Deal tried(tik, products); }
 
 void launch_products(Tik& tik, const Matrix& c, const Products& products, Atomic atomic,
                      Source at) {
