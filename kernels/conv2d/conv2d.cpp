@@ -1,6 +1,5 @@
 // A convolution as a matrix product: y[pixel, cout] = patches[pixel, tap] x filter[tap, cout].
 #include <algorithm>
-#include <tuple>
 
 #include "conv2d/host.hpp"
 #include "conv2d/patches.hpp"
@@ -16,19 +15,14 @@ constexpr Index kTile = 128;  // m, n and k of one mmad; two copies of each oper
 Geometry declare_geometry(Tik& tik) {
   Geometry g{};
   g.n = tik.param("n", 1, "images", {1, 65535});
-  g.h = tik.param("h", 56, "the height of an image", {1, 32767});
-  g.w = tik.param("w", 56, "its width", {1, 32767});
+  g.down.size = tik.param("h", 56, "the height of an image", {1, 32767});
+  g.across.size = tik.param("w", 56, "its width", {1, 32767});
   g.cin = tik.param("cin", 64, "input channels", {1, 65535});
   g.cout = tik.param("cout", 64, "output channels", {1, 65535});
-  g.hf = tik.param("hf", 3, "the height of the filter", {1, 255});
-  g.wf = tik.param("wf", 3, "its width", {1, 255});
-
-  Sweep down{g.h, g.hf};
-  Sweep across{g.w, g.wf};
-  declare_stride(tik, down, across, 63);
-  declare_padding(tik, down, across, 255, "zeros on every side");
-  std::tie(g.stride_h, g.top, g.bottom) = std::tie(down.stride, down.before, down.after);
-  std::tie(g.stride_w, g.left, g.right) = std::tie(across.stride, across.before, across.after);
+  g.down.filter = tik.param("hf", 3, "the height of the filter", {1, 255});
+  g.across.filter = tik.param("wf", 3, "its width", {1, 255});
+  declare_stride(tik, g.down, g.across, 63);
+  declare_padding(tik, g.down, g.across, 255, "zeros on every side");
   return g;
 }
 
@@ -65,8 +59,8 @@ TIKSIM_KERNEL(conv2d, tik) {
       {.m = kTile, .n = kTile, .k = kTile, .l1_ka = kTile, .l1_kb = kTile, .l1_buffers = 2});
   const Patches::Limits limits = choose_limits(tik, g);
 
-  const Gm<> x = tik.input<half>("x", {g.n, g.h, g.w, g.cin});
-  const Gm<> filter = tik.input<half>("filter", {g.hf, g.wf, g.cin, g.cout});
+  const Gm<> x = tik.input<half>("x", {g.n, g.down.size, g.across.size, g.cin});
+  const Gm<> filter = tik.input<half>("filter", {g.down.filter, g.across.filter, g.cin, g.cout});
   const Gm<> y = tik.output<half>("y", {g.n, g.out_h(), g.out_w(), g.cout});
   const Gm<> images = packed_image(tik, g, x);
   const Matrix weights = packed_filter(tik, g, filter);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tiksim/tik.hpp"
+#include "tiksim/tiles/sweep.hpp"
 
 namespace tiksim::conv2d {
 
@@ -8,17 +8,16 @@ inline constexpr Index kC0 = 16;  ///< Channels in one block.
 
 /// The sizes of a convolution.
 struct Geometry {
-  Index n, h, w, cin, cout, hf, wf;
-  Index stride_h, stride_w;
-  Index top, bottom, left, right;
+  Index n, cin, cout;
+  tiles::Sweep down, across;
 
-  Index out_h() const { return (h + top + bottom - hf) / stride_h + 1; }
-  Index out_w() const { return (w + left + right - wf) / stride_w + 1; }
+  Index out_h() const { return down.outputs(); }
+  Index out_w() const { return across.outputs(); }
   Index pixels() const { return out_h() * out_w(); }
   /// Groups of `kC0` channels.
   Index c1() const { return ceil_div(cin, kC0); }
   /// Places in the filter, for one group of channels.
-  Index taps() const { return hf * wf; }
+  Index taps() const { return down.filter * across.filter; }
 };
 
 }  // namespace tiksim::conv2d

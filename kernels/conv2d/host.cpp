@@ -26,12 +26,12 @@ HostMatrix windows(const Geometry& g, const Array& x, Index image, Index out_y) 
   HostMatrix matrix(g.out_w(), g.taps() * g.cin);
   for (Index out_x = 0; out_x < g.out_w(); ++out_x) {
     for (Index tap = 0; tap < g.taps(); ++tap) {
-      const Index row = out_y * g.stride_h - g.top + tap / g.wf;
-      const Index col = out_x * g.stride_w - g.left + tap % g.wf;
-      if (row < 0 || row >= g.h || col < 0 || col >= g.w) continue;
+      const Index row = out_y * g.down.stride - g.down.before + tap / g.across.filter;
+      const Index col = out_x * g.across.stride - g.across.before + tap % g.across.filter;
+      if (row < 0 || row >= g.down.size || col < 0 || col >= g.across.size) continue;
       for (Index channel = 0; channel < g.cin; ++channel) {
         matrix(out_x, tap * g.cin + channel) =
-            x.get(((image * g.h + row) * g.w + col) * g.cin + channel);
+            x.get(((image * g.down.size + row) * g.across.size + col) * g.cin + channel);
       }
     }
   }
@@ -41,8 +41,9 @@ HostMatrix windows(const Geometry& g, const Array& x, Index image, Index out_y) 
 }  // namespace
 
 Gm<> packed_image(Tik& tik, const Geometry& g, const Gm<>& x) {
-  const Gm<> packed = tik.workspace<half>("x_blocks", {g.n, g.c1(), g.h, g.w, kC0});
-  const Index area = g.h * g.w;
+  const Gm<> packed =
+      tik.workspace<half>("x_blocks", {g.n, g.c1(), g.down.size, g.across.size, kC0});
+  const Index area = g.down.size * g.across.size;
   rearrange(tik, packed, x, [&](Index i) {
     const Index pixel = i / g.cin;
     const Index channel = i % g.cin;
@@ -52,8 +53,8 @@ Gm<> packed_image(Tik& tik, const Geometry& g, const Gm<>& x) {
 }
 
 Matrix packed_filter(Tik& tik, const Geometry& g, const Gm<>& filter) {
-  const Gm<> packed =
-      tik.workspace<half>("filter_fractals", {g.c1(), g.hf, g.wf, round_up(g.cout, 16), kC0});
+  const Gm<> packed = tik.workspace<half>(
+      "filter_fractals", {g.c1(), g.down.filter, g.across.filter, round_up(g.cout, 16), kC0});
   const Matrix matrix = zn(packed, g.cout, g.c1() * g.taps() * kC0);
   rearrange(tik, packed, filter, [&](Index i) {
     const Index tap = i / g.cout / g.cin;
