@@ -54,6 +54,33 @@ function(tiksim_layer name)
   endif()
 endfunction()
 
+# tiksim_folder(NAME USES folder... [PRIVATE target...])
+#
+# The target tiksim_NAME, from sim/NAME. Its public headers lie in NAME/include. Its other headers
+# are included as "NAME/file.hpp", by itself and by whatever links tiksim_NAME_internals.
+#
+# With sim/ on the include path, every folder would see every other. So each is reached through a
+# link in a directory of its own, and only those of the folders that it USES are on its path.
+function(tiksim_folder name)
+  cmake_parse_arguments(PARSE_ARGV 1 folder "" "" "USES;PRIVATE")
+  list(TRANSFORM folder_USES PREPEND tiksim_)
+  set(links ${CMAKE_CURRENT_BINARY_DIR}/links/${name})
+  file(MAKE_DIRECTORY ${links})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${name} ${links}/${name} SYMBOLIC)
+
+  add_library(tiksim_${name}_internals INTERFACE)
+  target_include_directories(tiksim_${name}_internals INTERFACE ${links})
+  foreach(used IN LISTS folder_USES)
+    target_link_libraries(tiksim_${name}_internals INTERFACE $<TARGET_NAME_IF_EXISTS:${used}_internals>)
+  endforeach()
+
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${name}/include)
+    set(public INCLUDE ${name}/include)
+  endif()
+  tiksim_layer(tiksim_${name} FOLDERS ${name} ${public} USES ${folder_USES}
+    PRIVATE tiksim_${name}_internals ${folder_PRIVATE})
+endfunction()
+
 # tiksim_embed(TARGET NAME [RELATIVE folder] file...)
 #
 # Lets TARGET include NAME: a list of {"key", "text"} pairs, one for each file. The key is the file's

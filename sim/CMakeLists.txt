@@ -1,26 +1,47 @@
-# The DSL's headers, in include/, are all that a kernel sees. Those of run/include are for programs
-# that run kernels.
-tiksim_layer(tiksim_isa FOLDERS isa INCLUDE include USES tiksim_memory)
-target_include_directories(tiksim_isa PRIVATE .)
-
-add_library(tiksim_dsl INTERFACE)
-target_link_libraries(tiksim_dsl INTERFACE tiksim_isa)
-
-tiksim_layer(tiksim_sim FOLDERS advice check dsl exec run INCLUDE run/include USES tiksim_dsl
-  PRIVATE Boost::context Threads::Threads PkgConfig::highway PkgConfig::toml
-          nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
-target_include_directories(tiksim_sim PRIVATE .)
-# Highway includes this file again for each instruction set.
-set_property(SOURCE exec/values/simd.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
-set_property(SOURCE run/process/installation.cpp PROPERTY COMPILE_DEFINITIONS
+# The floors of docs/architecture.md, from the ground up.
+tiksim_folder(support USES memory PRIVATE PkgConfig::toml)
+set_property(SOURCE support/version.cpp PROPERTY COMPILE_DEFINITIONS
   TIKSIM_VERSION="${PROJECT_VERSION}")
 
-# Private headers, for the other folders here and for their tests.
-add_library(tiksim_sim_internals INTERFACE)
-target_include_directories(tiksim_sim_internals INTERFACE . run/include)
-target_link_libraries(tiksim_sim_internals INTERFACE tiksim_dsl)
+# Descriptions
+tiksim_folder(isa USES support)
+tiksim_folder(chip USES isa)
+file(GLOB chip_files CONFIGURE_DEPENDS chip/data/*.toml)
+tiksim_embed(tiksim_chip builtin_chips.inc ${chip_files})
 
-add_subdirectory(accuracy)
-add_subdirectory(batch)
-add_subdirectory(chip)
-add_subdirectory(timing)
+# The parts of the device
+tiksim_folder(check USES isa)
+tiksim_folder(values USES isa PRIVATE PkgConfig::highway)
+# Highway includes this file again for each instruction set.
+set_property(SOURCE values/simd.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+tiksim_folder(timing USES chip PRIVATE PkgConfig::systemc)
+
+# The device
+tiksim_folder(exec USES check values timing PRIVATE Boost::context Threads::Threads)
+tiksim_folder(advice USES exec)
+tiksim_folder(device USES advice)
+
+# Front ends
+tiksim_folder(dsl USES device)
+
+# One run
+tiksim_folder(report USES device PRIVATE nlohmann_json::nlohmann_json)
+tiksim_folder(host USES dsl PRIVATE ${CMAKE_DL_LIBS})
+tiksim_folder(run USES host report PRIVATE nlohmann_json::nlohmann_json)
+
+# Many runs
+tiksim_folder(batch USES run PRIVATE nlohmann_json::nlohmann_json)
+tiksim_folder(accuracy USES run PRIVATE nlohmann_json::nlohmann_json)
+tiksim_embed(tiksim_accuracy measured.inc ${CMAKE_CURRENT_SOURCE_DIR}/accuracy/data/measured.csv)
+
+# Baselines record a hash of the timing model, to tell a change of it from a change of a kernel.
+file(GLOB_RECURSE timing_sources CONFIGURE_DEPENDS timing/*pp
+  ${PROJECT_SOURCE_DIR}/memory-model/src/l2*.cpp ${PROJECT_SOURCE_DIR}/memory-model/src/*bank*.cpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${timing_sources})
+set(timing_hash "")
+foreach(source IN LISTS timing_sources)
+  file(SHA1 ${source} source_hash)
+  string(SHA1 timing_hash "${timing_hash}${source_hash}")
+endforeach()
+set_property(SOURCE batch/model_fingerprint.cpp PROPERTY COMPILE_DEFINITIONS
+  TIKSIM_TIMING_HASH="${timing_hash}")

@@ -7,7 +7,7 @@ target_link_libraries(tiksim_cli PRIVATE tiksim fmt::fmt Boost::program_options)
 if(TIKSIM_TESTS)
   file(GLOB benchmark_sources CONFIGURE_DEPENDS benchmark/*.cpp)
   add_executable(tiksim_benchmark ${benchmark_sources})
-  target_link_libraries(tiksim_benchmark PRIVATE fmt::fmt Boost::program_options
+  target_link_libraries(tiksim_benchmark PRIVATE tiksim tiksim_support_internals fmt::fmt Boost::program_options
     nlohmann_json::nlohmann_json PkgConfig::openblas)
   target_compile_options(tiksim_benchmark PRIVATE -O0)  # It spends its time in other programs.
   add_dependencies(tiksim_benchmark tiksim_cli)

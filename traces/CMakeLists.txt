@@ -1,6 +1,6 @@
 # Traces: the store, what is worked out from it, the views of `inspect` and `diff`, and the exports.
 tiksim_layer(tiksim_traces FOLDERS . INCLUDE include
-  PRIVATE tiksim_sim_internals SQLite::SQLite3 nlohmann_json::nlohmann_json)
+  PRIVATE tiksim_run tiksim_run_internals SQLite::SQLite3 nlohmann_json::nlohmann_json)
 target_include_directories(tiksim_traces PRIVATE .)
 
 tiksim_embed(tiksim_traces trace_schema.inc ${CMAKE_CURRENT_SOURCE_DIR}/store/schema.sql)

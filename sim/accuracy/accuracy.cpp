@@ -5,7 +5,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "run/report/json.hpp"
+#include "report/json.hpp"
 #include "tiksim/report_format.hpp"
 
 namespace tiksim {

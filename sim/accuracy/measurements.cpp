@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "run/files/csv.hpp"
+#include "support/csv.hpp"
 #include "tiksim/accuracy.hpp"
 #include "tiksim/files.hpp"
 

@@ -1,4 +1,4 @@
-// Turns the profile of each launch into advice. A stake is an estimate: the cycles that the fault
+// Turns the profile of each launch into advice. A saving is an estimate: the cycles that the fault
 // wastes, but no more than the launch could lose before another pipe, L2 or HBM limits it.
 #pragma once
 
@@ -6,7 +6,7 @@
 
 #include "advice/profile.hpp"
 #include "exec/machine.hpp"
-#include "tiksim/report.hpp"
+#include "tiksim/advice.hpp"
 
 namespace tiksim::advice {
 
@@ -17,7 +17,7 @@ class Advisor {
           std::vector<SiteId> launch_sites, const Clues& clues);
 
   void see(const timing::StepTiming& step);
-  /// Largest stake first. What would gain little of `total_cycles` is left out.
+  /// Largest saving first. What would gain little of `total_cycles` is left out.
   std::vector<Advice> finish(Cycle total_cycles);
 
  private:

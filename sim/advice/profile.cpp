@@ -60,7 +60,7 @@ void Profile::see(const timing::StepTiming& step) {
 
   const std::uint32_t blamed = blame_for_start(step, program, block);
   if (Blame& blame = block.blames[blamed]; step.stall > 0 && blame.left > 0) {
-    holdups[blame.holdup][step.core.kind][step.pipe] += std::min(step.stall, blame.left);
+    false_waits[blame.false_wait][step.core.kind][step.pipe] += std::min(step.stall, blame.left);
   }
   const timing::Link& last = step.end.after;
   const bool ends_with_earlier = last.program == step.program && last.step != step.step;
@@ -73,8 +73,8 @@ void Profile::see(const timing::StepTiming& step) {
 std::uint32_t Profile::blame_for_start(const timing::StepTiming& step,
                                        const timing::Program& program, Running& block) const {
   const timing::Link& after = step.start.after;
-  const auto begin = [&](Holdup holdup, Cycle most) {
-    block.blames.push_back({holdup, most});
+  const auto begin = [&](FalseWait false_wait, Cycle most) {
+    block.blames.push_back({false_wait, most});
     return static_cast<std::uint32_t>(block.blames.size() - 1);
   };
   if (step.op == Op::pipe_barrier && step.pipe == Pipe::S && step.stall > 0) {

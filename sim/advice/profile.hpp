@@ -5,11 +5,12 @@
 #include <span>
 #include <vector>
 
-#include "advice/clues.hpp"
+#include "exec/clues.hpp"
 #include "timing/observer.hpp"
 
 namespace tiksim::advice {
 
+using exec::Clues;
 using timing::Cycle;
 
 /// Summed over all cores.
@@ -38,13 +39,13 @@ struct CoreProfile {
 };
 
 /// A wait that carries no data: a barrier on all pipes, or the reuse of a buffer.
-struct Holdup {
+struct FalseWait {
   SiteId waiter = 0;
   SiteId awaited = 0;  ///< 0 for a barrier.
   Pipe waiting_pipe = Pipe::S;
   Pipe awaited_pipe = Pipe::S;
 
-  auto operator<=>(const Holdup&) const = default;
+  auto operator<=>(const FalseWait&) const = default;
 };
 
 class Profile {
@@ -57,17 +58,17 @@ class Profile {
 
   std::vector<LineProfile> lines;  ///< By site.
   std::map<CoreId, CoreProfile> cores;
-  /// The cycles for which each pipe stood idle in the wake of a holdup.
-  std::map<Holdup, EnumArray<CoreKind, PerPipe<Cycle>, 3>> holdups;
+  /// The cycles for which each pipe stood idle in the wake of a false wait.
+  std::map<FalseWait, EnumArray<CoreKind, PerPipe<Cycle>, 3>> false_waits;
   /// By GM tensor: bytes that missed L2, by line.
   std::vector<std::map<SiteId, Index>> fetched;
   Index gm_bytes = 0;
   MemoryTraffic memory;
 
  private:
-  /// One occurrence of a holdup. It cannot have cost more than its own pipe waited.
+  /// One occurrence of a false wait. It cannot have cost more than its own pipe waited.
   struct Blame {
-    Holdup holdup;
+    FalseWait false_wait;
     Cycle left = 0;
   };
 

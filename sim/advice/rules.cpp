@@ -63,8 +63,8 @@ class Rules {
 
   std::vector<Advice> apply() {
     spread();
-    holdups(Topic::barriers);
-    holdups(Topic::buffering);
+    false_waits(Topic::barriers);
+    false_waits(Topic::buffering);
     bank_conflicts();
     short_bursts();
     refetch();
@@ -132,7 +132,8 @@ class Rules {
     const double shared_evenly =
         (mean - round_trip_) * static_cast<double>(used) / static_cast<double>(available);
     const auto starting = static_cast<double>((available - used) * figures_.control.dispatch);
-    const double stake = longest_ - round_trip_ - starting - std::max(shared_evenly, memory_floor_);
+    const double saving =
+        longest_ - round_trip_ - starting - std::max(shared_evenly, memory_floor_);
     const std::string finishes =
         span(slowest) == span(quickest)
             ? fmt::format("each works for {} cycles", with_commas(span(slowest)))
@@ -143,14 +144,14 @@ class Rules {
     if (longest_ * static_cast<double>(available - used) >
         (longest_ - mean) * static_cast<double>(used)) {
       const std::string which = chip.split ? std::string(name_of(kind)) + " " : "";
-      give(Topic::idle_cores, stake,
+      give(Topic::idle_cores, saving,
            fmt::format("{} of {} {}cores have work", used, available, which),
            fmt::format(
                "Split the work into at least {} blocks, with smaller tiles if need be. Now {}.",
                chip.cores(unit_), used > 1 ? finishes : to_string(slowest.first) + " does it all"),
            {at(launch_, "launches them")});
     } else {
-      give(Topic::imbalance, stake, "the cores finish unevenly",
+      give(Topic::imbalance, saving, "the cores finish unevenly",
            fmt::format("The work is uneven: {}. Use smaller tiles, or a number of them that {} "
                        "cores divide.",
                        finishes, chip.cores(unit_)),
@@ -158,7 +159,7 @@ class Rules {
     }
   }
 
-  std::string barrier_mend() const {
+  std::string barrier_fix() const {
     std::vector<std::string> flags;
     std::vector<std::string> barriers;
     for (const auto& [from, to] : clues_.across_barriers) {
@@ -180,28 +181,28 @@ class Rules {
         fmt::join(flags, ", "), barriers.empty() ? "" : ", and ", fmt::join(barriers, " and "));
   }
 
-  void holdups(Topic topic) {
+  void false_waits(Topic topic) {
     const auto& [lane, busy] = busiest();
     Waste waste;
-    Holdup worst;
-    for (const auto& [holdup, idle] : profile_.holdups) {
-      if ((holdup.awaited == 0) != (topic == Topic::barriers)) continue;
-      waste.add(holdup.waiter, per_core(idle[lane.first][lane.second], lane.first));
-      if (!waste.lines.empty() && waste.worst() == holdup.waiter) worst = holdup;
+    FalseWait worst;
+    for (const auto& [false_wait, idle] : profile_.false_waits) {
+      if ((false_wait.awaited == 0) != (topic == Topic::barriers)) continue;
+      waste.add(false_wait.waiter, per_core(idle[lane.first][lane.second], lane.first));
+      if (!waste.lines.empty() && waste.worst() == false_wait.waiter) worst = false_wait;
     }
     if (waste.lines.empty()) return;
-    const double stake = std::min(waste.total(), mean_span_ - std::max(busy, memory_floor_));
+    const double saving = std::min(waste.total(), mean_span_ - std::max(busy, memory_floor_));
     std::vector<Location> locations = lines_of(waste);
 
     if (topic == Topic::barriers) {
-      return give(topic, stake, "barriers on all pipes keep them from overlapping", barrier_mend(),
+      return give(topic, saving, "barriers on all pipes keep them from overlapping", barrier_fix(),
                   std::move(locations));
     }
     const auto reuse = clues_.reuses.find({worst.waiter, worst.awaited});
     const TensorInfo* tensor = reuse == clues_.reuses.end() ? nullptr : reuse->second;
     if (tensor != nullptr) locations.push_back(at(tensor->site, "declares " + tensor->name));
     give(
-        topic, stake,
+        topic, saving,
         fmt::format("{} needs another copy",
                     tensor != nullptr
                         ? fmt::format("{} in {}", tensor->name, name_of(tensor->buffer))
@@ -214,7 +215,7 @@ class Rules {
   }
 
   /// Empty where no placement would help.
-  std::string bank_mend(const Clues::Banked& operands) const {
+  std::string bank_fix(const Clues::Banked& operands) const {
     if (operands.sources.empty() && !operands.dst) {
       return "Choose addresses so that the blocks of a repeat lie in different bank groups.";
     }
@@ -232,7 +233,7 @@ class Rules {
           operand.blk, name(operand), groups, banks.groups);
     }
 
-    std::vector<std::string> mends;
+    std::vector<std::string> fixes;
     if (operands.sources.size() == 2) {
       const isa::VectorOperand& first = operands.sources[0];
       const isa::VectorOperand& second = operands.sources[1];
@@ -243,12 +244,12 @@ class Rules {
       }
       const Index move = (row + row / 2 - apart % row) % row;
       if (move != 0 && first.at.allocation == second.at.allocation) {
-        mends.push_back(fmt::format(
+        fixes.push_back(fmt::format(
             "Both sources in {} are read from the same bank groups: pad it, so that they lie {} B "
             "further apart",
             name(first), apart > 0 ? move : row - move));
       } else if (move != 0) {
-        mends.push_back(
+        fixes.push_back(
             fmt::format("{} and {} are read from the same bank groups: move {} up by {} B",
                         name(first), name(second), name(second), move));
       }
@@ -260,27 +261,27 @@ class Rules {
       if (!operands.dst || bank(source) != bank(operands.dst) ||
           source.at.address() == operands.dst.at.address())
         continue;
-      mends.push_back(
+      fixes.push_back(
           fmt::format("{} is written to the banks that {} is read from: place the results in "
                       "another {} KiB of UB",
                       name(operands.dst), name(source), banks.bank_bytes / 1024));
       break;
     }
-    if (mends.empty()) return {};
-    return fmt::format("{}. A tensor takes {{.address = ...}}.", fmt::join(mends, "; "));
+    if (fixes.empty()) return {};
+    return fmt::format("{}. A tensor takes {{.address = ...}}.", fmt::join(fixes, "; "));
   }
 
   void bank_conflicts() {
     Waste waste;
     for (const auto& [site, operands] : clues_.bank_conflicts) {
-      if (site >= profile_.lines.size() || bank_mend(operands).empty()) continue;
+      if (site >= profile_.lines.size() || bank_fix(operands).empty()) continue;
       const LineProfile& line = profile_.lines[site];
       if (line.bank_conflicts > 0) waste.add(site, per_core(line.bank_conflicts, line.kind));
     }
     if (waste.lines.empty()) return;
     give(Topic::bank_conflicts, std::min(waste.total(), room_without(Pipe::V)),
          "vector operands collide in the banks of UB",
-         bank_mend(clues_.bank_conflicts.at(waste.worst())), lines_of(waste));
+         bank_fix(clues_.bank_conflicts.at(waste.worst())), lines_of(waste));
   }
 
   void short_bursts() {
@@ -325,7 +326,7 @@ class Rules {
   }
 
   /// A pipe that is always busy, but mostly with the latency of its transfers. Any large fault
-  /// hides this one, since mending that may be enough.
+  /// hides this one, since fixing that may be enough.
   void small_transfers() {
     const auto is_large = [&](const Advice& advice) {
       return static_cast<double>(advice.cycles) > mean_span_ / 4;

@@ -2,7 +2,7 @@
 
 #include "advice/profile.hpp"
 #include "exec/machine.hpp"
-#include "tiksim/report.hpp"
+#include "tiksim/advice.hpp"
 
 namespace tiksim::advice {
 
@@ -14,7 +14,7 @@ struct Evidence {
   SiteId launch;
 };
 
-/// At most one piece of advice on each topic, however small its stake.
+/// At most one piece of advice on each topic, however small its saving.
 std::vector<Advice> apply_rules(const Evidence& evidence);
 
 }  // namespace tiksim::advice

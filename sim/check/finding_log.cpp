@@ -25,7 +25,7 @@ void FindingLog::fold(Entry entry) {
     entries_[place->second].count += entry.count;
     return;
   }
-  // Later overflows mostly follow from the first, which is the one to mend.
+  // Later overflows mostly follow from the first, which is the one to fix.
   const bool follows_first =
       entry.kind == Kind::numeric && std::ranges::count(entries_, Kind::numeric, &Entry::kind) > 0;
   if (follows_first) return;

@@ -75,14 +75,15 @@ void sweep(std::vector<Run>& runs, const GmFootprint::Tensor& tensor, FindingLog
 
 }  // namespace
 
-GmHazards::Ledger& GmHazards::ledger_of(const Operand& operand, bool by_line) {
-  return ledgers_.try_emplace({operand.tensor->gm_index, by_line}, Ledger{operand}).first->second;
+GmHazards::AccessLog& GmHazards::accesses_of(const Operand& operand, bool by_line) {
+  return accesses_.try_emplace({operand.tensor->gm_index, by_line}, AccessLog{operand})
+      .first->second;
 }
 
 template <class Meet>
-void GmHazards::enter(Ledger& ledger, const Span& span, Mark mark, const Meet& meet) {
+void GmHazards::enter(AccessLog& accesses, const Span& span, Mark mark, const Meet& meet) {
   span.for_each_run([&](ByteRange run) {
-    ledger.marks.update(run, [&](Marks& marks, ByteRange part) {
+    accesses.marks.update(run, [&](Marks& marks, ByteRange part) {
       for (const Mark& earlier : marks) {
         if (clash(earlier.use, mark.use)) meet(earlier, part);
       }
@@ -105,14 +106,14 @@ void GmHazards::touch(const isa::Footprint& footprint, const Ordering& ordering,
                     static_cast<std::uint8_t>(current.slot()), access.use};
     const Span span = access.span.coalesced();
 
-    Ledger& ledger = ledger_of(operand, false);
-    if (!ledger.written && access.use == Use::read) {
-      ledger.reads_so_far.emplace_back(span, mark);
+    AccessLog& accesses = accesses_of(operand, false);
+    if (!accesses.written && access.use == Use::read) {
+      accesses.reads_so_far.emplace_back(span, mark);
       continue;
     }
-    ledger.written = true;
-    for (const auto& [bytes, read] : std::exchange(ledger.reads_so_far, {})) {
-      enter(ledger, bytes, read, [](Mark, ByteRange) {});
+    accesses.written = true;
+    for (const auto& [bytes, read] : std::exchange(accesses.reads_so_far, {})) {
+      enter(accesses, bytes, read, [](Mark, ByteRange) {});
     }
 
     std::vector<Mark> reported;
@@ -132,14 +133,14 @@ void GmHazards::touch(const isa::Footprint& footprint, const Ordering& ordering,
                   operand.base,
                   part};
     };
-    enter(ledger, span, mark, [&](Mark earlier, ByteRange part) {
+    enter(accesses, span, mark, [&](Mark earlier, ByteRange part) {
       if (earlier.member == mark.member) hazards.meet({earlier.step, earlier.use, &access, part});
       if (is_new_race(earlier)) report_race_between_cores(race_with(earlier, part), log);
     });
 
     if (footprint.op != Op::scalar_write) continue;
     const Span line{round_down(span.start, kCacheLineBytes), kCacheLineBytes};
-    enter(ledger_of(operand, true), line, mark, [&](Mark earlier, ByteRange part) {
+    enter(accesses_of(operand, true), line, mark, [&](Mark earlier, ByteRange part) {
       if (is_new_race(earlier)) report_shared_line(race_with(earlier, inside(operand, part)), log);
     });
   }
@@ -147,10 +148,10 @@ void GmHazards::touch(const isa::Footprint& footprint, const Ordering& ordering,
 
 GmFootprint GmHazards::footprint() const {
   GmFootprint footprint;
-  for (const auto& [key, ledger] : ledgers_) {
+  for (const auto& [key, accesses] : accesses_) {
     std::vector<GmFootprint::Touch> touches;
-    touches.reserve(ledger.reads_so_far.size());
-    for (const auto& [span, mark] : ledger.reads_so_far) {
+    touches.reserve(accesses.reads_so_far.size());
+    for (const auto& [span, mark] : accesses.reads_so_far) {
       touches.push_back({span, where_of(mark), Use::read});
     }
     // The rows of a strided access become one touch again.
@@ -161,7 +162,7 @@ GmFootprint GmHazards::footprint() const {
       entry->second = touches.size();
       touches.push_back({{bytes.begin, bytes.size()}, where_of(mark), mark.use});
     };
-    ledger.marks.for_each([&](const Marks& marks, ByteRange bytes) {
+    accesses.marks.for_each([&](const Marks& marks, ByteRange bytes) {
       // A write clashes with everything, and one witness of each use will do.
       unsigned seen = 0;
       for (const Mark& mark : marks) {
@@ -172,7 +173,7 @@ GmFootprint GmHazards::footprint() const {
       }
     });
     touches.shrink_to_fit();
-    footprint.tensors.push_back({ledger.operand, key.second, std::move(touches)});
+    footprint.tensors.push_back({accesses.operand, key.second, std::move(touches)});
   }
   return footprint;
 }

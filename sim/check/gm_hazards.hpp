@@ -51,7 +51,7 @@ class GmHazards {
   /// The last write, and each pipe's last read and last add since.
   using Marks = boost::container::small_vector<Mark, 2>;
 
-  struct Ledger {
+  struct AccessLog {
     Operand operand;
     bool written = false;
     /// Most tensors are only read by a group, and then their reads need no index.
@@ -59,13 +59,13 @@ class GmHazards {
     RangeMap<Marks> marks = {};
   };
 
-  Ledger& ledger_of(const Operand& operand, bool by_line);
+  AccessLog& accesses_of(const Operand& operand, bool by_line);
   template <class Meet>
-  static void enter(Ledger& ledger, const Span& span, Mark mark, const Meet& meet);
+  static void enter(AccessLog& accesses, const Span& span, Mark mark, const Meet& meet);
   const Where& where_of(Mark mark) const { return (*members_[mark.member])[mark.step].where; }
 
   std::vector<const Ordering*> members_;
-  std::map<std::pair<int, bool>, Ledger> ledgers_;  // By tensor, and by `by_line`.
+  std::map<std::pair<int, bool>, AccessLog> accesses_;  // By tensor, and by `by_line`.
 };
 
 /// Nothing orders different groups, so every conflict between them is a race.

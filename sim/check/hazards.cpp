@@ -115,7 +115,7 @@ void Hazards::write(const isa::Access& access) {
     for (const Step reader : marks.reads) {
       if (reader != 0 && reader != mark) open |= meet_once(reader, Use::read, access, part);
     }
-    // Where an unordered read lies between, mending that orders the write before it too.
+    // Where an unordered read lies between, fixing that orders the write before it too.
     if (marks.write == 0 || open) return;
     // Nor is it a dependence of its own across a barrier, which has ordered it already.
     const auto is_read = [mark](Step reader) { return reader != 0 && reader != mark; };
@@ -162,7 +162,7 @@ const std::vector<AutoWait>& Hazards::settle(FindingLog& log) {
       if (current.manual) ordering_.take_over_from(conflict.earlier);
       return true;
     }
-    // No wait can mend a step that overtook this one while it was held.
+    // No wait can fix a step that overtook this one while it was held.
     if ((earlier.manual && current.manual) || conflict.earlier > step) return false;
     ordering_.wait_for(conflict.earlier);
     const Operand& operand = conflict.access->operand;

@@ -27,7 +27,7 @@ std::string source_text(const Origin& origin) {
   }
 }
 
-std::string_view mend_text(const Origin& origin) {
+std::string_view fix_text(const Origin& origin) {
   if (origin.cause != Origin::Cause::never_written) return "Mask the padding off, or overwrite it";
   if (origin.tensor->buffer == Buffer::CMP)
     return "Set it first, with vcmp or mov_tensor_to_cmpmask";
@@ -92,7 +92,7 @@ void Origins::report(Tag tag, const std::string& arrival, const Mention& at,
   mentions.push_back(
       {origin.born, clobbered ? "leaves them undefined" : "declares " + origin.tensor->name});
   if (!at.where.on_core && at.where.site != origin.born.site) mentions.push_back(at);
-  log.add(Kind::uninitialized, fmt::format("{}. {}", message, mend_text(origin)),
+  log.add(Kind::uninitialized, fmt::format("{}. {}", message, fix_text(origin)),
           std::move(mentions));
 }
 

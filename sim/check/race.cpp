@@ -34,7 +34,7 @@ std::string core_text(const Where& where) {
 }
 
 /// Between the cores of one block.
-std::string flag_mend(const Race::Side& before, const Race::Side& after) {
+std::string flag_fix(const Race::Side& before, const Race::Side& after) {
   const bool scalar = before.where.pipe == Pipe::S;
   return fmt::format(
       "cross_core_set(CrossCore::{}, {}, id) after the {}{} and cross_core_wait(id) before the {}",
@@ -95,13 +95,13 @@ void report_race_between_cores(const Race& race, FindingLog& log) {
     const Race::Side& read = read_first ? race.first : race.second;
     const Race::Side& write = read_first ? race.second : race.first;
     message += fmt::format("If the read needs these data, add {}; if it needs the earlier ones, {}",
-                           flag_mend(write, read), flag_mend(read, write));
+                           flag_fix(write, read), flag_fix(read, write));
   } else if (first.block == second.block) {
     const bool twins = first.core.kind == second.core.kind;
     message += twins ? "Both vector cores run this body: give each its own bytes by "
                        "sub_block_idx(), or add "
                      : "Add ";
-    message += flag_mend(race.first, race.second);
+    message += flag_fix(race.first, race.second);
   } else if (reads || adds) {
     message += "Put a block_barrier between them, or use two launches";
   } else {

@@ -6,6 +6,7 @@
 
 #include "chip/figures.hpp"
 #include "chip/reader.hpp"
+#include "isa/traits.hpp"
 #include "tiksim/error.hpp"
 
 namespace tiksim::chip {
@@ -106,7 +107,7 @@ void read_instructions(Reader& reader, Chip& chip) {
                    .select_from_ub = reader.flag("features.select_from_ub"),
                    .reduce_stride_zero = reader.flag("features.reduce_stride_zero")};
   for (const Op op : kOps) {
-    if (!has_signatures(op)) continue;
+    if (!isa::has_signatures(op)) continue;
     const std::string key = fmt::format("instructions.{}", name_of(op));
     for (const std::string& text : reader.words(key)) {
       chip.signatures[op].push_back(parse_signature(text, key, reader));

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "chip/reader.hpp"
+#include "isa/traits.hpp"
 
 namespace tiksim::chip {
 namespace {
@@ -16,25 +17,6 @@ double rate(Reader& reader, const std::string& key) {
   return reader.number(key, "B/cycle", {1, 1e6});
 }
 
-/// Vector instructions of one class share their figures.
-std::string_view vector_class(Op op) {
-  using enum Op;
-  // clang-format off
-  switch (op) {
-    case vmul: case vmuls: case vaxpy:                 return "multiply";
-    case vmla: case vmadd:                             return "multiply_add";
-    case vmax: case vmin: case vmaxs: case vmins:
-    case vcmp: case vcmpv: case vsel:                  return "compare";
-    case vexp: case vln: case vsqrt: case vdiv:        return "special";
-    case vconv:                                        return "convert";
-    case vcadd: case vcmax: case vcmin:                return "reduce_repeat";
-    case vcgadd: case vcgmax: case vcgmin:             return "reduce_block";
-    case vtranspose: case vnchwconv:                   return "transpose";
-    default:                                           return "simple";
-  }
-  // clang-format on
-}
-
 VectorFigures read_vector(Reader& reader) {
   VectorFigures vector{
       .costs = {},
@@ -44,9 +26,11 @@ VectorFigures read_vector(Reader& reader) {
                 1024 * reader.whole("vector.bank_span_kib", "KiB", {1, 16'384})}};
   std::map<std::string_view, VectorFigures::Cost> classes;
   for (const Op op : kOps) {
-    const auto [entry, is_new] = classes.try_emplace(vector_class(op));
+    if (!isa::is_vector(op)) continue;
+    const auto [entry, is_new] =
+        classes.try_emplace(isa::table_of(isa::traits_of(op).vector_class));
     if (is_new) {
-      const std::string table = fmt::format("vector.{}.", entry->first);
+      const std::string table = fmt::format("{}.", entry->first);
       entry->second = {cycles(reader, table + "repeat_cycles_16bit"),
                        cycles(reader, table + "repeat_cycles_32bit"),
                        cycles(reader, table + "latency_cycles")};

@@ -7,11 +7,6 @@
 
 namespace tiksim {
 
-/// Whether chip files list the operand types of `op`.
-constexpr bool has_signatures(Op op) {
-  return op != Op::data_move && op != Op::vconv && op != Op::mov_cmpmask && op < Op::scalar_read;
-}
-
 /// The paths that some instruction can take. A chip has those to which its file gives a pipe.
 inline constexpr std::array kPaths = [] {
   using enum Buffer;

@@ -1,8 +1,10 @@
 // Reads chip files. A figure is a number, or `{ value = 192, documented = "where from" }`.
+#include "support/toml_file.hpp"
+
 #include <fmt/core.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
+#include <set>
 
 #include "chip/settings.hpp"
 #include "tiksim/error.hpp"
@@ -10,90 +12,78 @@
 namespace tiksim::chip {
 namespace {
 
-constexpr double kFormatVersion = 1;
+constexpr Index kFormatVersion = 1;
 
-Setting read_value(const toml::node& node, const std::string& key, Setting setting) {
-  if (node.is_boolean()) {
-    setting.value = node.value_or(false);
-  } else if (node.is_integer()) {
-    setting.value = static_cast<double>(node.as_integer()->get());
-  } else if (node.is_floating_point()) {
-    setting.value = node.as_floating_point()->get();
-  } else if (node.is_string()) {
-    setting.value = node.as_string()->get();
-  } else if (const toml::array* list = node.as_array();
-             list != nullptr && (list->empty() || list->is_homogeneous<std::string>())) {
-    Words words;
-    for (const toml::node& word : *list) words.push_back(word.as_string()->get());
-    setting.value = words;
-  } else {
-    throw RequestError(fmt::format(
-        "{}: {} must be a number, true, false, a string or a list of strings", setting.place, key));
-  }
-  return setting;
+decltype(Setting::value) value_of(const TomlEntry& entry, const std::string& place) {
+  if (const auto* words = std::get_if<Words>(&entry.value)) return *words;
+  const ParamValue& value = entry.param();
+  if (const auto* flag = std::get_if<bool>(&value)) return *flag;
+  if (const auto* integer = std::get_if<Index>(&value)) return static_cast<double>(*integer);
+  if (const auto* real = std::get_if<double>(&value)) return *real;
+  if (const auto* text = std::get_if<std::string>(&value)) return *text;
+  if (std::get<std::vector<Index>>(value).empty()) return Words{};
+  throw RequestError(fmt::format(
+      "{}: {} must be a number, true, false, a string or a list of strings", place, entry.path()));
 }
 
-Setting read_figure(const toml::table& figure, const std::string& key, Setting setting) {
+/// "a.b" and "c", for "a.b.c".
+std::pair<std::string, std::string> split_last(const std::string& path) {
+  const std::size_t dot = path.rfind('.');
+  if (dot == std::string::npos) return {"", path};
+  return {path.substr(0, dot), path.substr(dot + 1)};
+}
+
+void read_basis(const std::string& key, const std::string& basis, const Setting& source,
+                bool is_first, Setting& figure) {
   const Words bases{"documented", "measured", "fitted", "assumed"};
-  for (const auto& [basis, source] : figure) {
-    if (basis == "value") continue;
-    if (std::ranges::find(bases, basis.str()) == bases.end()) {
-      throw RequestError(fmt::format("{}: {}: {}", setting.place, key,
-                                     unknown_name_message("basis", basis.str(), bases)));
-    }
-    if (figure.size() > 2 || !source.is_string()) {
-      throw RequestError(fmt::format(R"({}: write {} as {{ value = 1, {} = "its source" }})",
-                                     setting.place, key, basis.str()));
-    }
-    setting.basis = basis.str();
-    setting.source = source.as_string()->get();
+  if (std::ranges::count(bases, basis) == 0) {
+    throw RequestError(
+        fmt::format("{}: {}: {}", source.place, key, unknown_name_message("basis", basis, bases)));
   }
-  return read_value(*figure.get("value"), key, std::move(setting));
-}
-
-void flatten(const toml::table& table, const std::string& prefix, const std::string& file,
-             Settings& settings) {
-  for (const auto& [name, node] : table) {
-    const std::string key = prefix + std::string(name.str());
-    const Setting blank{{}, "assumed", file, fmt::format("{}:{}", file, node.source().begin.line)};
-    const toml::table* inner = node.as_table();
-    if (inner == nullptr) {
-      settings[key] = read_value(node, key, blank);
-    } else if (inner->contains("value")) {
-      settings[key] = read_figure(*inner, key, blank);
-    } else {
-      flatten(*inner, key + ".", file, settings);
-    }
+  const auto* text = std::get_if<std::string>(&source.value);
+  if (!is_first || text == nullptr) {
+    throw RequestError(fmt::format(R"({}: write {} as {{ value = 1, {} = "its source" }})",
+                                   source.place, key, basis));
   }
+  figure.basis = basis;
+  figure.source = *text;
 }
 
 }  // namespace
 
 Settings parse_toml(std::string_view text, const std::string& file) {
-  Settings settings;
-  try {
-    flatten(toml::parse(text), "", file, settings);
-  } catch (const toml::parse_error& error) {
-    throw RequestError(
-        fmt::format("{}:{}: {}", file, error.source().begin.line, error.description()));
+  Settings entries;
+  for (const TomlEntry& entry : tiksim::parse_toml(text, file, kFormatVersion)) {
+    const std::string place = fmt::format("{}:{}", file, entry.line);
+    entries[entry.path()] = {value_of(entry, place), "assumed", file, place};
   }
-  if (const auto version = settings.extract("format_version")) {
-    const double* number = std::get_if<double>(&version.mapped().value);
-    if (number == nullptr || *number != kFormatVersion) {
-      throw RequestError(fmt::format("{}: this tiksim reads only chip files of format_version {}",
-                                     version.mapped().place, kFormatVersion));
+
+  // The keys of a table that has a `value` together make one figure.
+  Settings settings;
+  std::set<std::string> sourced;
+  for (const auto& [path, entry] : entries) {
+    const auto [table, last] = split_last(path);
+    const auto value = entries.find(table + ".value");
+    if (value == entries.end()) {
+      settings[path] = entry;
+      continue;
     }
+    Setting& figure = settings.try_emplace(table, value->second).first->second;
+    if (last != "value") read_basis(table, last, entry, sourced.insert(table).second, figure);
   }
   return settings;
 }
 
 Setting parse_override(const std::string& text) {
   Setting setting{text, "overridden", "--set", "--set"};
+  std::vector<TomlEntry> entries;
   try {
-    return read_value(*toml::parse("value = " + text).get("value"), text, setting);
-  } catch (const toml::parse_error&) {
-    return setting;
+    entries = tiksim::parse_toml("value = " + text, "--set", kFormatVersion);
+  } catch (const RequestError&) {
+    return setting;  // A bare word is no TOML value, and stands for itself.
   }
+  if (entries.size() == 1) setting.value = value_of(entries.front(), setting.place);
+  return setting;
 }
 
 }  // namespace tiksim::chip

@@ -26,11 +26,11 @@ void detail::refuse_skipped_value(Source read_at) {
 }
 
 const Chip& Core::chip() const { return run_.chip(); }
-Index Core::block_idx() const { return run_.seat().block; }
-Index Core::block_num() const { return run_.seat().blocks; }
-Index Core::sub_block_idx() const { return run_.seat().sub_block; }
-bool Core::has_cube() const { return run_.seat().core.kind != CoreKind::vector; }
-bool Core::has_vector() const { return run_.seat().core.kind != CoreKind::cube; }
+Index Core::block_idx() const { return run_.placement().block; }
+Index Core::block_num() const { return run_.placement().blocks; }
+Index Core::sub_block_idx() const { return run_.placement().sub_block; }
+bool Core::has_cube() const { return run_.placement().core.kind != CoreKind::vector; }
+bool Core::has_vector() const { return run_.placement().core.kind != CoreKind::cube; }
 
 Operand Core::allocate(Buffer buffer, DType dtype, std::string_view name, const Shape& shape,
                        Placement place, Source at) {

@@ -9,7 +9,7 @@ namespace tiksim {
 namespace {
 
 /// Keeps a default stride from overflowing. Its own fields are checked before it is.
-Index tamed(Index field) { return std::clamp<Index>(field, 0, 1 << 20); }
+Index clamped(Index field) { return std::clamp<Index>(field, 0, 1 << 20); }
 
 bool is_in(const Operand& operand, Buffer buffer) { return operand && operand.buffer() == buffer; }
 
@@ -54,23 +54,22 @@ void Core::data_move_pad(const Operand& dst, const Operand& src, const DataMoveP
 
 void Core::data_move_nd2nz(L1<> dst, Gm<> src, const Nd2NzArgs& args, Source at) {
   const Index row_pitch = args.src_n_stride.value_or(args.nd_d);
-  const Index group_pitch = args.dst_c0_stride.value_or(round_up(tamed(args.nd_n), kFractalRows));
+  const Index group_pitch = args.dst_c0_stride.value_or(round_up(clamped(args.nd_n), kFractalRows));
   const Index several = args.nd_num > 1 ? 1 : 0;
-  run_.issue(
-      isa::Nd2Nz{
-          .dst = dst,
-          .src = src,
-          .nd_num = args.nd_num,
-          .nd_n = args.nd_n,
-          .nd_d = args.nd_d,
-          .src_nd_stride =
-              args.src_nd_stride.value_or(several * tamed(args.nd_n) * tamed(row_pitch)),
-          .src_n_stride = row_pitch,
-          .dst_c0_stride = group_pitch,
-          .dst_n_stride = args.dst_n_stride,
-          .dst_nd_stride = args.dst_nd_stride.value_or(
-              several * tamed(group_pitch) * round_up(tamed(args.nd_d), per_block(dst.dtype())))},
-      at);
+  run_.issue(isa::Nd2Nz{.dst = dst,
+                        .src = src,
+                        .nd_num = args.nd_num,
+                        .nd_n = args.nd_n,
+                        .nd_d = args.nd_d,
+                        .src_nd_stride = args.src_nd_stride.value_or(several * clamped(args.nd_n) *
+                                                                     clamped(row_pitch)),
+                        .src_n_stride = row_pitch,
+                        .dst_c0_stride = group_pitch,
+                        .dst_n_stride = args.dst_n_stride,
+                        .dst_nd_stride = args.dst_nd_stride.value_or(
+                            several * clamped(group_pitch) *
+                            round_up(clamped(args.nd_d), per_block(dst.dtype())))},
+             at);
 }
 
 void Core::fill(const Operand& dst, Immediate value, const FillArgs& args, Source at) {
@@ -112,7 +111,7 @@ void Core::load3dv2(const Operand& dst, L1<> /*src*/, Source at) {
               "load3dv2 is not modelled. Use load3d on unified cores, or load2d on rows that the "
               "kernel has gathered",
               at);
-  run_.excuse(dst);
+  run_.mark_valid(dst);
 }
 
 void Core::mmad(L0C<> dst, L0A<> a, L0B<> b, const MmadArgs& args, Source at) {
@@ -126,7 +125,7 @@ void Core::mmad(L0C<> dst, L0A<> a, L0B<> b, const MmadArgs& args, Source at) {
 }
 
 void Core::fixpipe(const Operand& dst, L0C<> src, const FixpipeArgs& args, Source at) {
-  const Index rows = round_up(tamed(args.m_size), kFractalRows);
+  const Index rows = round_up(clamped(args.m_size), kFractalRows);
   const Index group_blocks =
       rows * isa::fixpipe_group_width(args, dst.dtype) * dst.element_bytes() / kBlockBytes;
   isa::Fixpipe fix{

@@ -27,8 +27,7 @@ Index elements_left(const Operand& from) {
 }
 
 /// Why these elements cannot be printed; empty if they can.
-std::string objection_to(const exec::CoreRun& core, const Operand& from,
-                         std::optional<Index> count) {
+std::string why_not(const exec::CoreRun& core, const Operand& from, std::optional<Index> count) {
   if (!from || !core.reaches(from)) return "the view has no live tensor";
   const Index left = elements_left(from);
   const Index wanted = count.value_or(left);
@@ -51,7 +50,7 @@ std::string elements_text(exec::CoreRun& core, const Operand& from, Index count)
 }  // namespace
 
 void Core::print(const Operand& from, std::optional<Index> count, Source at) {
-  if (std::string problem = objection_to(run_, from, count); !problem.empty()) {
+  if (std::string problem = why_not(run_, from, count); !problem.empty()) {
     return run_.reject(Kind::out_of_bounds, "print: " + problem, at);
   }
   exec::Tally& tally = run_.tally();
@@ -63,7 +62,7 @@ void Core::print(const Operand& from, std::optional<Index> count, Source at) {
 /// For a debugger, through tools/show.gdb: prints at once what `Core::print` would report.
 extern "C" void tiksim_show(exec::CoreRun& core, const Operand& from, Index first, Index count) {
   const Operand start = from ? detail::advance(from, first) : from;
-  const std::string problem = objection_to(core, start, count);
+  const std::string problem = why_not(core, start, count);
   fmt::print(stderr, "{}\n", problem.empty() ? elements_text(core, start, count) : problem);
 }
 

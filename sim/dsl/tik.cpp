@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "device/kernel_run.hpp"
 #include "exec/core_run.hpp"
-#include "run/kernel_run.hpp"
 #include "tiksim/dsl/core.hpp"
 
 namespace tiksim {
@@ -111,7 +111,8 @@ void Tik::launch_mixed(Index blocks, const Body& cube, const Body& vector, Sourc
 
 void Tik::host_step(std::string_view name, const HostAccess& access,
                     const std::function<void()>& step, Source at) {
-  run_.host_step(name, access, step, at);
+  run_.host_step(name, {access.reads.begin(), access.reads.end()},
+                 {access.writes.begin(), access.writes.end()}, access.steers, step, at);
 }
 
 const Array& Tik::values(const Gm<>& tensor) { return run_.values(tensor); }

@@ -16,17 +16,18 @@ bool drains_the_core(const isa::Instruction& instruction) {
 
 }  // namespace
 
-CoreRun::CoreRun(Machine& machine, Group& group, const Seat& seat)
+CoreRun::CoreRun(Machine& machine, Group& group, const CorePlacement& placement)
     : machine_(machine),
       group_(group),
       tally_(group.tally()),
-      seat_(seat),
+      placement_(placement),
       modes_{.muted = machine.muted},
       calls_(machine.sites),
-      allocations_(machine, seat.core.kind, 3 * seat.block + seat.member % 3, tally_.log),
+      allocations_(machine, placement.core.kind, 3 * placement.block + placement.member % 3,
+                   tally_.log),
       memory_(machine),
       datapath_(machine, memory_, tally_.log),
-      ordering_(seat.member),
+      ordering_(placement.member),
       hazards_(ordering_),
       program_(machine.chip) {}
 
@@ -34,8 +35,8 @@ CoreRun::CoreRun(Machine& machine, Group& group, const Seat& seat)
 const check::Where& CoreRun::here(Source at) {
   last_call_.site = calls_.site_of(at);
   last_call_.execution = calls_.count(last_call_.site);
-  last_call_.core = seat_.core;
-  last_call_.block = static_cast<std::uint16_t>(seat_.block);
+  last_call_.core = placement_.core;
+  last_call_.block = static_cast<std::uint16_t>(placement_.block);
   last_call_.muted = modes_.muted;
   last_call_.op = Op::data_move;
   last_call_.pipe = Pipe::ALL;
@@ -52,7 +53,7 @@ bool CoreRun::issue(const isa::Instruction& instruction, Source at) {
   } catch (isa::Illegal& illegal) {
     last_call_.pipe = footprint_.pipe;
     tally_.log.add(illegal.kind, std::move(illegal.message), {{where}});
-    excuse(isa::destination_of(instruction));
+    mark_valid(isa::destination_of(instruction));
     if (!still_orders(instruction, illegal.kind)) return false;
   }
   last_call_.op = footprint_.op;
@@ -85,9 +86,9 @@ void CoreRun::require_runnable(const isa::Instruction& instruction) const {
     throw isa::Illegal{kind, fmt::format("{}: {}", name_of(footprint_.op), why)};
   };
   const auto require_pipe = [&](Pipe pipe) {
-    if (isa::core_has(seat_.core.kind, pipe)) return;
+    if (isa::core_has(placement_.core.kind, pipe)) return;
     reject(Kind::unsupported, fmt::format("a {} core of {} has no pipe {}",
-                                          chip().split ? name_of(seat_.core.kind) : "unified",
+                                          chip().split ? name_of(placement_.core.kind) : "unified",
                                           chip().name, name_of(pipe)));
   };
   require_pipe(footprint_.pipe);
@@ -100,8 +101,8 @@ void CoreRun::require_runnable(const isa::Instruction& instruction) const {
   }
   if (const auto* set = std::get_if<isa::SetFlag>(&instruction)) require_pipe(set->flag.to);
   if (const auto* wait = std::get_if<isa::WaitFlag>(&instruction)) require_pipe(wait->flag.from);
-  const std::string_view objection = group_.objection_to(instruction, seat_.core.kind);
-  if (!objection.empty()) reject(Kind::unsupported, objection);
+  const std::string_view problem = group_.why_not(instruction, placement_.core.kind);
+  if (!problem.empty()) reject(Kind::unsupported, problem);
 }
 
 bool CoreRun::still_orders(const isa::Instruction& instruction, Kind fault) const {
@@ -109,7 +110,8 @@ bool CoreRun::still_orders(const isa::Instruction& instruction, Kind fault) cons
   const auto* wait = std::get_if<isa::WaitFlag>(&instruction);
   if (fault != Kind::field_range || (set == nullptr && wait == nullptr)) return false;
   const isa::Flag& flag = set != nullptr ? set->flag : wait->flag;
-  return isa::core_has(seat_.core.kind, flag.from) && isa::core_has(seat_.core.kind, flag.to);
+  return isa::core_has(placement_.core.kind, flag.from) &&
+         isa::core_has(placement_.core.kind, flag.to);
 }
 
 bool CoreRun::is_blocked(const isa::Instruction& instruction) {
@@ -201,7 +203,7 @@ void CoreRun::require_nothing_held(std::string_view occasion) {
   std::string message = fmt::format(
       "block {} ({}) waits for a flag that is never set: {}. Every wait needs a set, on every "
       "branch",
-      seat_.block, to_string(seat_.core), occasion);
+      placement_.block, to_string(placement_.core), occasion);
   std::vector<check::Mention> mentions;
   describe_held(message, mentions);
   tally_.log.stop(Kind::deadlock, std::move(message), std::move(mentions));
@@ -211,9 +213,9 @@ void CoreRun::reject(Kind kind, std::string message, Source at) {
   tally_.log.add(kind, std::move(message), {{here(at)}});
 }
 
-void CoreRun::excuse(const Operand& tensor) {
+void CoreRun::mark_valid(const Operand& tensor) {
   if (!tensor || !reaches(tensor)) return;
-  if (tensor.buffer() == Buffer::GM) return machine_.gm_tensor(tensor).excuse(machine_.clean());
+  if (tensor.buffer() == Buffer::GM) return machine_.gm_tensor(tensor).mark_valid(machine_.clean());
   memory_.assign(tensor, {tensor.base, tensor.tensor->bytes}, machine_.clean());
 }
 
@@ -224,7 +226,7 @@ Operand CoreRun::allocate(const TensorRequest& request, Source at) {
   peak = std::max(peak, allocations_.peak(request.buffer));
   memory_.cover(tensor);
   if (modes_.manual > 0) hazards_.declare(tensor);
-  for (Observer* observer : machine_.observers) observer->allocated(residence_of(tensor));
+  for (Observer* observer : machine_.observers) observer->allocated(scope_of(tensor));
 
   // A held instruction may still have to read what these bytes held before.
   const Span bytes{tensor.base, tensor.tensor->bytes};
@@ -244,12 +246,12 @@ Operand CoreRun::allocate(const TensorRequest& request, Source at) {
 
 void CoreRun::release(const Operand& tensor) noexcept {
   if (!allocations_.is_live(tensor)) return;
-  for (Observer* observer : machine_.observers) observer->released(residence_of(tensor));
+  for (Observer* observer : machine_.observers) observer->released(scope_of(tensor));
   allocations_.release(tensor);
 }
 
-Residence CoreRun::residence_of(const Operand& tensor) const {
-  return {tensor, group_.launch_index(), seat_.block, seat_.core, ordering_.issued()};
+TensorScope CoreRun::scope_of(const Operand& tensor) const {
+  return {tensor, group_.launch_index(), placement_.block, placement_.core, ordering_.issued()};
 }
 
 Operand CoreRun::compare_mask(Source at) {

@@ -19,7 +19,7 @@ namespace tiksim::exec {
 class Group;
 
 /// A core's place in a launch.
-struct Seat {
+struct CorePlacement {
   Index block;
   Index blocks;
   Index sub_block;
@@ -37,10 +37,10 @@ class CoreRun {
     isa::LaneSet mask = isa::LaneSet::first(128);
   };
 
-  CoreRun(Machine& machine, Group& group, const Seat& seat);
+  CoreRun(Machine& machine, Group& group, const CorePlacement& placement);
 
   const Chip& chip() const { return machine_.chip; }
-  const Seat& seat() const { return seat_; }
+  const CorePlacement& placement() const { return placement_; }
   Modes& modes() { return modes_; }
   CallPath& calls() { return calls_; }
   Allocations& allocations() { return allocations_; }
@@ -56,7 +56,7 @@ class CoreRun {
   /// A finding on a call that is no instruction.
   void reject(Kind kind, std::string message, Source at);
   /// Keeps a tensor that an illegal instruction did not write from raising further findings.
-  void excuse(const Operand& tensor);
+  void mark_valid(const Operand& tensor);
 
   Operand allocate(const TensorRequest& request, Source at);
   void release(const Operand& tensor) noexcept;
@@ -67,7 +67,9 @@ class CoreRun {
 
   /// The kernel's body has returned.
   void finish();
-  timing::BlockProgram take_program() { return {seat_.block, seat_.core, std::move(program_)}; }
+  timing::BlockProgram take_program() {
+    return {placement_.block, placement_.core, std::move(program_)};
+  }
 
   /// The last call that reached the simulator.
   const check::Where& last_call() const { return last_call_; }
@@ -91,13 +93,13 @@ class CoreRun {
   void work(const isa::Instruction& instruction, const isa::Footprint& footprint,
             const check::Where& where);
   void release_held();
-  Residence residence_of(const Operand& tensor) const;
+  TensorScope scope_of(const Operand& tensor) const;
   void require_nothing_held(std::string_view occasion);
 
   Machine& machine_;
   Group& group_;
   Tally& tally_;
-  Seat seat_;
+  CorePlacement placement_;
   Modes modes_;
   CallPath calls_;
   check::Where last_call_;

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "exec/values/elements.hpp"
+#include "values/elements.hpp"
 
 namespace tiksim::exec {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "check/finding_log.hpp"
 #include "exec/core_memory.hpp"
-#include "exec/values/execute.hpp"
+#include "values/execute.hpp"
 
 namespace tiksim::exec {
 

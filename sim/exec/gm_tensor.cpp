@@ -59,8 +59,8 @@ void GmTensor::assign(const Span& span, Tag tag) {
   tags_.assign(relative(span), tag);
 }
 
-void GmTensor::excuse(Tag tag) {
-  std::call_once(excused_, [&] { assign({address_, info_.bytes}, tag); });
+void GmTensor::mark_valid(Tag tag) {
+  std::call_once(marked_valid_, [&] { assign({address_, info_.bytes}, tag); });
 }
 
 }  // namespace tiksim::exec

@@ -31,7 +31,7 @@ class GmTensor {
   void find_undefined(ByteRange range, std::vector<TaggedRange>& found) const;
   void assign(const Span& span, Tag tag);
   /// Tags every byte, on the first call only.
-  void excuse(Tag tag);
+  void mark_valid(Tag tag);
 
  private:
   Span relative(Span span) const;
@@ -40,7 +40,7 @@ class GmTensor {
   Index address_;
   Maker maker_;
   std::once_flag made_;
-  std::once_flag excused_;
+  std::once_flag marked_valid_;
   Array array_;
 
   Tag padding_ = kDefined;

@@ -10,7 +10,7 @@
 namespace tiksim::exec {
 namespace {
 
-constexpr Index kLookEvery = 16384;
+constexpr Index kCheckEvery = 16384;
 constexpr std::size_t kMaxStuckLines = 6;
 
 /// A block that loops for ever should be stopped well before it has used the whole run's budget.
@@ -23,7 +23,8 @@ Index limit_per_block(Index run_limit) {
 /// The first member runs on the caller's stack, where a debugger sees all of it, and schedules the
 /// others.
 struct Group::Member {
-  Member(Machine& machine, Group& group, const Seat& seat) : core(machine, group, seat) {}
+  Member(Machine& machine, Group& group, const CorePlacement& placement)
+      : core(machine, group, placement) {}
 
   CoreRun core;
   std::optional<Index> awaited;
@@ -31,11 +32,11 @@ struct Group::Member {
   std::optional<Fiber> fiber;  // Last, so that its stack unwinds while the core is still there.
 };
 
-Group::Group(Machine& machine, const LaunchPlan& plan, Index block, Conductor& conductor)
+Group::Group(Machine& machine, const LaunchPlan& plan, Index block, LaunchScheduler& scheduler)
     : machine_(machine),
       plan_(plan),
       first_block_(block),
-      conductor_(conductor),
+      scheduler_(scheduler),
       flags_(static_cast<std::uint64_t>(block) << 32U) {
   add_block(block);
 }
@@ -45,9 +46,9 @@ Group::~Group() = default;
 void Group::add_block(Index block) {
   const Chip& chip = machine_.chip;
   const auto add = [&](CoreKind kind, Index index, Index sub_block) {
-    const Seat seat{
+    const CorePlacement placement{
         block, plan_.blocks, sub_block, {kind, static_cast<int>(index)}, members_.size()};
-    members_.push_back(std::make_unique<Member>(machine_, *this, seat));
+    members_.push_back(std::make_unique<Member>(machine_, *this, placement));
     gm_hazards_.enrol(members_.back()->core.ordering());
   };
   const Index index = block % chip.cores(plan_.unit);
@@ -83,10 +84,11 @@ void Group::run_body(CoreRun& core) {
     plan_.body(core);
   } catch (...) {
     const std::string what = describe_kernel_exception();
-    const Seat& seat = core.seat();
-    tally_.log.stop(Kind::crash,
-                    fmt::format("block {} ({}) threw {}", seat.block, to_string(seat.core), what),
-                    {{core.last_call(), "its last call"}, {plan_.where, "launches it"}});
+    const CorePlacement& placement = core.placement();
+    tally_.log.stop(
+        Kind::crash,
+        fmt::format("block {} ({}) threw {}", placement.block, to_string(placement.core), what),
+        {{core.last_call(), "its last call"}, {plan_.where, "launches it"}});
   }
   core.finish();
 }
@@ -109,7 +111,7 @@ void Group::let_others_run() {
 }
 
 timing::SignalId Group::await(CoreRun& core, Index id) {
-  const std::size_t index = core.seat().member;
+  const std::size_t index = core.placement().member;
   Member& member = *members_[index];
   member.awaited = id;
   while (!flags_.is_set(index, id)) {
@@ -129,14 +131,16 @@ void Group::report_deadlock() {
   std::size_t stuck = 0;
   std::size_t ended = 0;
   for (const auto& member : members_) {
-    const Seat& seat = member->core.seat();
+    const CorePlacement& placement = member->core.placement();
     if (member->done ? ++ended > kMaxStuckLines : ++stuck > kMaxStuckLines) continue;
-    const std::string who = fmt::format("block {} ({})", seat.block, to_string(seat.core));
+    const std::string who =
+        fmt::format("block {} ({})", placement.block, to_string(placement.core));
     if (member->done) {
       message += fmt::format("\n  {} has ended", who);
       continue;
     }
-    message += fmt::format("\n  {} {}", who, flags_.describe_stuck(seat.member, *member->awaited));
+    message +=
+        fmt::format("\n  {} {}", who, flags_.describe_stuck(placement.member, *member->awaited));
     const check::Where& wait = member->core.last_call();
     const auto same_line = [&](const check::Mention& other) {
       return other.where.site == wait.site;
@@ -150,7 +154,7 @@ void Group::report_deadlock() {
   tally_.log.stop(Kind::deadlock, std::move(message), std::move(mentions));
 }
 
-std::string_view Group::objection_to(const isa::Instruction& instruction, CoreKind kind) const {
+std::string_view Group::why_not(const isa::Instruction& instruction, CoreKind kind) const {
   if (std::holds_alternative<isa::BlockBarrier>(instruction) &&
       plan_.blocks * cores_per_block() < 2) {
     return "it needs a launch of at least 2 blocks. For one core, use pipe_barrier(Pipe::ALL)";
@@ -185,13 +189,13 @@ timing::SignalId Group::arrive_at_barrier(CoreRun& core) {
   take_in_all_blocks(core);
   check::CrossFlags::Meeting meeting{
       check::CrossFlags::kBarrier, plan_.blocks * cores_per_block(), {}};
-  for (const auto& member : members_) meeting.receivers.push_back(member->core.seat().member);
+  for (const auto& member : members_) meeting.receivers.push_back(member->core.placement().member);
   return flags_.set(meeting, core.ordering());
 }
 
 timing::SignalId Group::signal(CoreRun& core, const isa::CrossCoreSet& set) {
-  const CoreKind kind = core.seat().core.kind;
-  const std::size_t cube = core.seat().member / 3 * 3;
+  const CoreKind kind = core.placement().core.kind;
+  const std::size_t cube = core.placement().member / 3 * 3;
   check::CrossFlags::Meeting meeting{set.id, 2, {cube + 1, cube + 2}};
   if (set.mode == CrossCore::all) {
     take_in_all_blocks(core);
@@ -199,8 +203,8 @@ timing::SignalId Group::signal(CoreRun& core, const isa::CrossCoreSet& set) {
         plan_.blocks * (plan_.unit == Unit::mixed && kind == CoreKind::vector ? 2 : 1);
     meeting.receivers.clear();
     for (const auto& member : members_) {
-      const Seat& seat = member->core.seat();
-      if (seat.core.kind == kind) meeting.receivers.push_back(seat.member);
+      const CorePlacement& placement = member->core.placement();
+      if (placement.core.kind == kind) meeting.receivers.push_back(placement.member);
     }
   } else if (kind == CoreKind::cube) {
     meeting.setters = 1;
@@ -215,12 +219,12 @@ void Group::touch_gm(const isa::Footprint& footprint, const check::Ordering& ord
   gm_hazards_.touch(footprint, ordering, hazards, tally_.log);
   if (has_turn_) return;
   if (std::ranges::count(footprint.accesses, isa::Use::add, &isa::Access::use) > 0) {
-    conductor_.wait_for_turn(first_block_);
+    scheduler_.wait_for_turn(first_block_);
     has_turn_ = true;
   }
 }
 
-void Group::look_up(const check::Where& where) {
+void Group::check_progress(const check::Where& where) {
   const Index blocks = std::ssize(members_) / cores_per_block();
   const Index run_limit = machine_.max_instructions;
   const Index limit = std::min(run_limit / blocks, limit_per_block(run_limit)) * blocks;
@@ -231,9 +235,9 @@ void Group::look_up(const check::Where& where) {
                                 where.block, with_commas(limit)),
                     {{where, "had got to here"}});
   }
-  if (next_look_ > 0)
-    conductor_.report_progress(tally_.issued - std::exchange(reported_, tally_.issued));
-  next_look_ = std::min(tally_.issued + kLookEvery, limit + 1);
+  if (next_check_ > 0)
+    scheduler_.report_progress(tally_.issued - std::exchange(reported_, tally_.issued));
+  next_check_ = std::min(tally_.issued + kCheckEvery, limit + 1);
 }
 
 }  // namespace tiksim::exec

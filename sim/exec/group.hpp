@@ -13,9 +13,9 @@
 namespace tiksim::exec {
 
 /// What a group asks of the launch around it.
-class Conductor {
+class LaunchScheduler {
  public:
-  virtual ~Conductor() = default;
+  virtual ~LaunchScheduler() = default;
 
   /// Returns once every earlier block has finished, so that atomic adds land in block order.
   virtual void wait_for_turn(Index block) = 0;
@@ -34,7 +34,7 @@ struct GroupResult {
 
 class Group {
  public:
-  Group(Machine& machine, const LaunchPlan& plan, Index block, Conductor& conductor);
+  Group(Machine& machine, const LaunchPlan& plan, Index block, LaunchScheduler& scheduler);
   Group(const Group&) = delete;
   Group& operator=(const Group&) = delete;
   ~Group();
@@ -46,10 +46,10 @@ class Group {
   Tally& tally() { return tally_; }
   Index launch_index() const { return plan_.index; }
   void count_instruction(const check::Where& where) {
-    if (++tally_.issued >= next_look_) look_up(where);
+    if (++tally_.issued >= next_check_) check_progress(where);
   }
   /// Why this launch cannot run a cross-core instruction; empty if it can.
-  std::string_view objection_to(const isa::Instruction& instruction, CoreKind kind) const;
+  std::string_view why_not(const isa::Instruction& instruction, CoreKind kind) const;
   void touch_gm(const isa::Footprint& footprint, const check::Ordering& ordering,
                 check::Hazards& hazards);
 
@@ -68,15 +68,15 @@ class Group {
   /// Gives every other member that can go on a turn. Reports a deadlock if none can.
   void let_others_run();
   [[noreturn]] void report_deadlock();
-  void look_up(const check::Where& where);
+  void check_progress(const check::Where& where);
 
   Machine& machine_;
   const LaunchPlan& plan_;
   Index first_block_;
-  Conductor& conductor_;
+  LaunchScheduler& scheduler_;
 
   Tally tally_;
-  Index next_look_ = 0;
+  Index next_check_ = 0;
   Index reported_ = 0;
   bool has_turn_ = false;
   check::CrossFlags flags_;

@@ -13,7 +13,7 @@ namespace tiksim::exec {
 namespace {
 
 /// Deals blocks to threads, and takes their results in block order.
-class LaunchRun final : private Conductor {
+class LaunchRun final : private LaunchScheduler {
  public:
   LaunchRun(Machine& machine, const LaunchPlan& plan, Tally& tally)
       : machine_(machine), plan_(plan), tally_(tally), instructions_(tally.issued) {}

@@ -15,7 +15,7 @@ struct Execution {
 };
 
 /// An on-chip tensor, as it enters or leaves its scope.
-struct Residence {
+struct TensorScope {
   const Operand& tensor;
   Index launch;
   Index block;
@@ -33,9 +33,9 @@ class Observer {
   virtual void executing(const Execution& /*execution*/) {}
   virtual void executed(const Execution& /*execution*/) {}
 
-  virtual void allocated(const Residence& /*residence*/) {}
+  virtual void allocated(const TensorScope& /*scope*/) {}
   /// Called from destructors, so it must not throw.
-  virtual void released(const Residence& /*residence*/) noexcept {}
+  virtual void released(const TensorScope& /*scope*/) noexcept {}
 };
 
 }  // namespace tiksim::exec

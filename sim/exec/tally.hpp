@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "advice/clues.hpp"
 #include "check/finding_log.hpp"
+#include "exec/clues.hpp"
 #include "isa/footprint.hpp"
 
 namespace tiksim::exec {
@@ -24,7 +24,7 @@ struct Tally {
   Index macs = 0;
   PerBuffer<PerBuffer<Index>> bytes;  ///< [from][to]
   PerBuffer<Index> peak_bytes;
-  advice::Clues clues;
+  Clues clues;
   std::vector<Print> prints;
   Index prints_left_out = 0;
 

@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "isa/lanes.hpp"
+#include "isa/traits.hpp"
 #include "tiksim/isa/move_args.hpp"
 #include "tiksim/isa/op.hpp"
 #include "tiksim/isa/sync_args.hpp"
@@ -98,11 +99,6 @@ struct Elementwise {
   Immediate scalar = {};
   bool round_en = false;
 };
-
-constexpr bool takes_two_sources(Op op) { return op <= Op::vmadd; }
-constexpr bool reads_its_destination(Op op) {
-  return op == Op::vmla || op == Op::vmadd || op == Op::vaxpy;
-}
 
 struct Convert {
   VectorLoop loop;
@@ -231,6 +227,17 @@ struct CrossCoreSet {
 struct CrossCoreWait {
   Index id;
 };
+
+template <class T, class... Listed>
+concept OneOf = (std::is_same_v<T, Listed> || ...);
+
+template <class T>
+concept VectorForm = OneOf<T, Elementwise, Convert, Reduce, Comparison, Select, MoveCmpMask,
+                           Transpose, Scatter, Broadcast>;
+
+template <class T>
+concept SyncForm =
+    OneOf<T, SetFlag, WaitFlag, PipeBarrier, BlockBarrier, CrossCoreSet, CrossCoreWait>;
 
 using Instruction =
     std::variant<DataMove, TensorMov, DataMovePad, Nd2Nz, Fill, Load2d, Load2dTranspose, Load3d,

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "isa/traits.hpp"
 #include "tiksim/isa/op.hpp"
 #include "tiksim/isa/units.hpp"
 #include "tiksim/isa/vector_args.hpp"
@@ -39,6 +40,14 @@ std::string to_string(CoreId core) { return fmt::format("{} {}", name_of(core.ki
 
 std::string key_of(Path path) {
   return fmt::format("{}_to_{}", key_of(path.from), key_of(path.to));
+}
+
+std::string_view isa::table_of(VectorClass vector_class) {
+  constexpr EnumArray<VectorClass, std::string_view, 10> kTables{
+      {"", "vector.simple", "vector.multiply", "vector.compare", "vector.multiply_add",
+       "vector.special", "vector.convert", "vector.reduce_repeat", "vector.reduce_block",
+       "vector.transpose"}};
+  return kTables[vector_class];
 }
 
 std::string_view name_of(Round mode) {

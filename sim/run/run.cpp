@@ -2,13 +2,24 @@
 
 #include <algorithm>
 
-#include "run/kernel_run.hpp"
+#include "device/kernel_run.hpp"
+#include "tiksim/dsl/tik.hpp"
 
 namespace tiksim {
+namespace {
+
+KernelRun::HostCode host_code_of(const Kernel& kernel) {
+  return [&kernel](KernelRun& run) {
+    Tik tik(run);
+    kernel.body(tik);
+  };
+}
+
+}  // namespace
 
 Result run(const Kernel& kernel, const RunOptions& options) {
   try {
-    return KernelRun(kernel, options, KernelRun::Mode::run).run();
+    return KernelRun(kernel.name, host_code_of(kernel), options, KernelRun::Mode::run).run();
   } catch (const std::bad_alloc&) {
     throw RequestError(
         "the host has too little memory for this run. Use a smaller shape, or --timing-only");
@@ -16,7 +27,8 @@ Result run(const Kernel& kernel, const RunOptions& options) {
 }
 
 KernelDescription describe(const Kernel& kernel, const RunOptions& options) {
-  return KernelRun(kernel, options, KernelRun::Mode::describe).describe();
+  return KernelRun(kernel.name, host_code_of(kernel), options, KernelRun::Mode::describe)
+      .describe();
 }
 
 Kernel find_kernel(std::string_view name) {

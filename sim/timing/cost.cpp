@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "timing/vector_cost.hpp"
+
 namespace tiksim::timing {
 namespace {
 
@@ -79,27 +81,37 @@ Cost mmad_cost(const isa::Mmad& mmad, const CubeFigures& cube) {
   return {.work = steps + cube.overhead, .latency = cube.latency};
 }
 
+/// There is no overload for all other forms, so a new form without a cost fails to build.
+struct FormCost {
+  const isa::Footprint& footprint;
+  const ChipFigures& figures;
+
+  Cost operator()(
+      const isa::OneOf<isa::DataMove, isa::TensorMov, isa::DataMovePad, isa::Nd2Nz, isa::Load2d,
+                       isa::Load2dTranspose, isa::Load3d> auto& /*copy*/) const {
+    return copy_cost(footprint, figures);
+  }
+  Cost operator()(const isa::Fill& /*fill*/) const { return fill_cost(footprint, figures); }
+  Cost operator()(const isa::Mmad& mmad) const { return mmad_cost(mmad, figures.cube); }
+  Cost operator()(const isa::Fixpipe& fix) const { return fixpipe_cost(fix, footprint, figures); }
+  Cost operator()(const isa::VectorForm auto& form) const {
+    return vector_cost(form, footprint.op, figures.vector);
+  }
+  Cost operator()(const isa::OneOf<isa::ScalarRead, isa::ScalarWrite> auto& /*access*/) const {
+    return {.work = figures.control.ub_access};
+  }
+  Cost operator()(const isa::ScalarWork& work) const { return {.work = work.cycles}; }
+  /// These cost their issue, and whatever they wait for.
+  Cost operator()(const isa::SyncForm auto& /*sync*/) const { return {}; }
+};
+
 }  // namespace
 
 Cost cost_of(const isa::Instruction& instruction, const isa::Footprint& footprint,
              const ChipFigures& figures) {
-  if (footprint.op == Op::scalar_work)
-    return {.work = std::get<isa::ScalarWork>(instruction).cycles};
-  if (footprint.accesses.empty()) return {};
-  switch (footprint.op) {
-    case Op::mmad:
-      return mmad_cost(std::get<isa::Mmad>(instruction), figures.cube);
-    case Op::fixpipe:
-      return fixpipe_cost(std::get<isa::Fixpipe>(instruction), footprint, figures);
-    case Op::fill:
-      return fill_cost(footprint, figures);
-    case Op::scalar_read:
-    case Op::scalar_write:
-      return {.work = figures.control.ub_access};
-    default:
-      return footprint.op < Op::vadd ? copy_cost(footprint, figures)
-                                     : vector_cost(instruction, footprint.op, figures.vector);
-  }
+  // An instruction with no repeat or no burst touches nothing, and takes no time on its pipe.
+  if (footprint.accesses.empty() && footprint.op != Op::scalar_work) return {};
+  return std::visit(FormCost{footprint, figures}, instruction);
 }
 
 }  // namespace tiksim::timing

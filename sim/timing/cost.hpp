@@ -31,7 +31,4 @@ struct Cost {
 Cost cost_of(const isa::Instruction& instruction, const isa::Footprint& footprint,
              const ChipFigures& figures);
 
-/// For the instructions from `vadd` to `vbrcb`.
-Cost vector_cost(const isa::Instruction& instruction, Op op, const VectorFigures& figures);
-
 }  // namespace tiksim::timing

@@ -1,8 +1,7 @@
-// The cost of a vector instruction: its rate, or what the UB banks allow.
+#include "timing/vector_cost.hpp"
+
 #include <algorithm>
 #include <unordered_map>
-
-#include "timing/cost.hpp"
 
 namespace tiksim::timing {
 namespace {
@@ -44,83 +43,20 @@ Index remembered_cycles(const Pattern& pattern) {
   return entry->second;
 }
 
-class Coster {
+std::uint16_t enabled_blocks(const isa::VectorOperand& operand, const isa::VectorLoop& loop) {
+  const Index size = operand.at.element_bytes();
+  unsigned blocks = 0;
+  loop.enabled.for_each_run([&](Index first, Index count) {
+    blocks |= (1U << ceil_div((first + count) * size, kBlockBytes)) -
+              (1U << (first * size / kBlockBytes));
+  });
+  return static_cast<std::uint16_t>(blocks);
+}
+
+/// Collects an instruction's operands, and then gives its cost.
+class BankWalks {
  public:
-  Coster(Op op, const VectorFigures& figures) : op_(op), figures_(figures) {}
-
-  Cost operator()(const isa::Elementwise& vector) {
-    writes(vector.dst, vector.loop);
-    reads(vector.src0, vector.loop);
-    reads(vector.src1, vector.loop);
-    if (op_ == Op::vmla || op_ == Op::vmadd || op_ == Op::vaxpy) reads(vector.dst, vector.loop);
-    return finish(vector.loop);
-  }
-
-  Cost operator()(const isa::Convert& convert) {
-    writes(convert.dst, convert.loop);
-    reads(convert.src, convert.loop);
-    return finish(convert.loop);
-  }
-
-  Cost operator()(const isa::Reduce& reduce) {
-    reads(reduce.src, reduce.loop);
-    return finish(reduce.loop);
-  }
-
-  Cost operator()(const isa::Comparison& compare) {
-    reads(compare.src0, compare.loop);
-    reads(compare.src1, compare.loop);
-    Cost cost = finish(compare.loop);
-    cost.sets_mask = cost.sets_mask && op_ == Op::vcmp;
-    return cost;
-  }
-
-  Cost operator()(const isa::Select& select) {
-    writes(select.dst, select.loop);
-    reads(select.src0, select.loop);
-    reads(select.src1, select.loop);
-    return finish(select.loop);
-  }
-
-  Cost operator()(const isa::Broadcast& broadcast) {
-    const auto& [dst, src, args] = broadcast;
-    add({dst, args.dst_blk, args.dst_rep}, 0xFF, true);
-    return finish(args.repeat, dst.element_bytes());
-  }
-
-  /// The two lists have no stride to walk by, so this counts their blocks in the fullest group.
-  Cost operator()(const isa::Scatter& scatter) {
-    Index fullest = 0;
-    for (const auto* list : {&scatter.lists->dst, &scatter.lists->src}) {
-      std::array<Index, UbBanks::kMaxGroups> blocks{};
-      for (const Operand& entry : *list) {
-        fullest =
-            std::max(fullest, ++blocks[entry.address() / kBlockBytes % figures_.banks.groups]);
-      }
-    }
-    Cost cost = finish(scatter.args.repeat, scatter.lists->src[0].element_bytes());
-    cost.conflicts = std::max<Index>(0, scatter.args.repeat * fullest - cost.work);
-    cost.work += cost.conflicts;
-    return cost;
-  }
-
-  /// `vtranspose` and `mov_cmpmask` have one dense repeat.
-  template <class Other>
-  Cost operator()(const Other& /*instruction*/) {
-    return finish(1, 2);
-  }
-
- private:
-  static std::uint16_t enabled_blocks(const isa::VectorOperand& operand,
-                                      const isa::VectorLoop& loop) {
-    const Index size = operand.at.element_bytes();
-    unsigned blocks = 0;
-    loop.enabled.for_each_run([&](Index first, Index count) {
-      blocks |= (1U << ceil_div((first + count) * size, kBlockBytes)) -
-                (1U << (first * size / kBlockBytes));
-    });
-    return static_cast<std::uint16_t>(blocks);
-  }
+  BankWalks(Op op, const VectorFigures& figures) : op_(op), figures_(figures) {}
 
   void reads(const isa::VectorOperand& operand, const isa::VectorLoop& loop) {
     if (operand) add(operand, enabled_blocks(operand, loop), false);
@@ -137,13 +73,13 @@ class Coster {
         written};
   }
 
-  Cost finish(const isa::VectorLoop& loop) {
-    Cost cost = finish(loop.repeat, kRepeatBytes / loop.lanes);
-    cost.sets_mask = loop.sets_mask();
-    return cost;
+  Cost cost(const isa::VectorLoop& loop) {
+    Cost total = cost(loop.repeat, kRepeatBytes / loop.lanes);
+    total.sets_mask = loop.sets_mask();
+    return total;
   }
 
-  Cost finish(Index repeats, Index element_bytes) {
+  Cost cost(Index repeats, Index element_bytes) {
     const VectorFigures::Cost& rates = figures_.costs[op_];
     pattern_.repeats = repeats;
     pattern_.cycles_each = element_bytes <= 2 ? rates.repeat_16 : rates.repeat_32;
@@ -154,6 +90,7 @@ class Coster {
     return {.work = work, .latency = rates.latency, .conflicts = work - clean};
   }
 
+ private:
   Op op_;
   const VectorFigures& figures_;
   Pattern pattern_;
@@ -161,8 +98,74 @@ class Coster {
 
 }  // namespace
 
-Cost vector_cost(const isa::Instruction& instruction, Op op, const VectorFigures& figures) {
-  return std::visit(Coster(op, figures), instruction);
+Cost vector_cost(const isa::Elementwise& vector, Op op, const VectorFigures& figures) {
+  BankWalks walks(op, figures);
+  walks.writes(vector.dst, vector.loop);
+  walks.reads(vector.src0, vector.loop);
+  walks.reads(vector.src1, vector.loop);
+  if (isa::reads_its_destination(op)) walks.reads(vector.dst, vector.loop);
+  return walks.cost(vector.loop);
+}
+
+Cost vector_cost(const isa::Convert& convert, Op op, const VectorFigures& figures) {
+  BankWalks walks(op, figures);
+  walks.writes(convert.dst, convert.loop);
+  walks.reads(convert.src, convert.loop);
+  return walks.cost(convert.loop);
+}
+
+Cost vector_cost(const isa::Reduce& reduce, Op op, const VectorFigures& figures) {
+  BankWalks walks(op, figures);
+  walks.reads(reduce.src, reduce.loop);
+  return walks.cost(reduce.loop);
+}
+
+Cost vector_cost(const isa::Comparison& compare, Op op, const VectorFigures& figures) {
+  BankWalks walks(op, figures);
+  walks.reads(compare.src0, compare.loop);
+  walks.reads(compare.src1, compare.loop);
+  Cost cost = walks.cost(compare.loop);
+  cost.sets_mask = cost.sets_mask && op == Op::vcmp;
+  return cost;
+}
+
+Cost vector_cost(const isa::Select& select, Op op, const VectorFigures& figures) {
+  BankWalks walks(op, figures);
+  walks.writes(select.dst, select.loop);
+  walks.reads(select.src0, select.loop);
+  walks.reads(select.src1, select.loop);
+  return walks.cost(select.loop);
+}
+
+Cost vector_cost(const isa::MoveCmpMask& /*move*/, Op op, const VectorFigures& figures) {
+  return BankWalks(op, figures).cost(1, 2);
+}
+
+Cost vector_cost(const isa::Transpose& /*transpose*/, Op op, const VectorFigures& figures) {
+  return BankWalks(op, figures).cost(1, 2);
+}
+
+/// The two lists have no stride to walk by, so this counts their blocks in the fullest group.
+Cost vector_cost(const isa::Scatter& scatter, Op op, const VectorFigures& figures) {
+  Index fullest = 0;
+  for (const auto* list : {&scatter.lists->dst, &scatter.lists->src}) {
+    std::array<Index, UbBanks::kMaxGroups> blocks{};
+    for (const Operand& entry : *list) {
+      fullest = std::max(fullest, ++blocks[entry.address() / kBlockBytes % figures.banks.groups]);
+    }
+  }
+  Cost cost =
+      BankWalks(op, figures).cost(scatter.args.repeat, scatter.lists->src[0].element_bytes());
+  cost.conflicts = std::max<Index>(0, scatter.args.repeat * fullest - cost.work);
+  cost.work += cost.conflicts;
+  return cost;
+}
+
+Cost vector_cost(const isa::Broadcast& broadcast, Op op, const VectorFigures& figures) {
+  const auto& [dst, src, args] = broadcast;
+  BankWalks walks(op, figures);
+  walks.add({dst, args.dst_blk, args.dst_rep}, 0xFF, true);
+  return walks.cost(args.repeat, dst.element_bytes());
 }
 
 }  // namespace tiksim::timing

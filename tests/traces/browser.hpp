@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -91,26 +90,17 @@ class Browser {
     words.emplace_back("--host-resolver-rules=MAP * ~NOTFOUND");
     words.push_back("--user-data-dir=" + profile_.path().string());
     if (geteuid() == 0) words.emplace_back("--no-sandbox");  // It will not start as root with one.
-    std::vector<char*> pointers(words.size() + 1);
-    std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
 
     std::array<int, 2> in{};
     std::array<int, 2> out{};
     if (pipe2(in.data(), O_CLOEXEC) != 0 || pipe2(out.data(), O_CLOEXEC) != 0) fail("has no pipes");
-    posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_adddup2(&files, in[0], 3);
-    posix_spawn_file_actions_adddup2(&files, out[1], 4);
-    const fs::path log = profile_.path() / "log";
-    posix_spawn_file_actions_addopen(&files, STDERR_FILENO, log.c_str(), O_WRONLY | O_CREAT, 0600);
-    const int error =
-        posix_spawnp(&process_, "chromium", &files, nullptr, pointers.data(), environ);
-    posix_spawn_file_actions_destroy(&files);
+    const int log = open((profile_.path() / "log").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    process_ = start_program(words, {{STDERR_FILENO, log}, {3, in[0]}, {4, out[1]}});
+    close(log);
     close(in[0]);
     close(out[1]);
     to_ = in[1];
     from_ = out[0];
-    if (error != 0) throw std::runtime_error("chromium is missing; tools/setup test installs it");
   }
 
   json receive() {

@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "rig.hpp"
-#include "run/process/program.hpp"
+#include "support/program.hpp"
 #include "tiksim/saved_run.hpp"
 
 namespace tiksim::test {

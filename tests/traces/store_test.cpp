@@ -3,8 +3,8 @@
 #include <csignal>
 
 #include "chip/figures.hpp"
+#include "device/recorder.hpp"
 #include "rig.hpp"
-#include "run/recorder.hpp"
 #include "store/database.hpp"
 #include "tiksim/runner.hpp"
 #include "tiksim/saved_run.hpp"

@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "analysis/totals.hpp"
-#include "batch/sweep/csv.hpp"
 #include "export/exporters.hpp"
+#include "support/csv.hpp"
 #include "tiksim/files.hpp"
 #include "views/printer.hpp"
 

@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <set>
 
-#include "batch/sweep/csv.hpp"
 #include "export/event_list.hpp"
 #include "export/exporters.hpp"
 #include "export/msprof_wording.hpp"
 #include "store/sources.hpp"
+#include "support/csv.hpp"
 #include "tiksim/files.hpp"
 #include "views/json_string.hpp"
 #include "views/printer.hpp"

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "run/recorder.hpp"
+#include "device/recorder.hpp"
 #include "tiksim/tensor_file.hpp"
 #include "tiksim/text.hpp"
 #include "tiksim/trace/record.hpp"
@@ -62,32 +62,31 @@ class DumpRecorder final : public Recorder {
     machine_ = &machine;
   }
 
-  void allocated(const exec::Residence& residence) override {
-    const std::string& name = residence.tensor.tensor->name;
+  void allocated(const exec::TensorScope& scope) override {
+    const std::string& name = scope.tensor.tensor->name;
     names_.insert(name);
-    if (name == dump_.tensor) copies_[residence.core].push_back(residence.tensor);
+    if (name == dump_.tensor) copies_[scope.core].push_back(scope.tensor);
   }
 
-  void released(const exec::Residence& residence) noexcept override {
-    const auto found = copies_.find(residence.core);
+  void released(const exec::TensorScope& scope) noexcept override {
+    const auto found = copies_.find(scope.core);
     if (found == copies_.end()) return;
-    std::erase_if(found->second, [&](const Operand& copy) {
-      return copy.allocation == residence.tensor.allocation;
-    });
+    std::erase_if(found->second,
+                  [&](const Operand& copy) { return copy.allocation == scope.tensor.allocation; });
   }
 
   void executed(const exec::Execution& execution) override {
     if (done_) return;
     const check::Where& where = execution.where;
-    const Seat seat{execution.launch, where.block, where.core};
-    if (seat_ && seat != *seat_) return;
+    const CorePlacement placement{execution.launch, where.block, where.core};
+    if (placement_ && placement != *placement_) return;
     std::vector<Operand>& copies = copies_[where.core];
     const bool uses_it = bring_used_copy_last(copies, execution.footprint);
     if (!is_on_line(where.site)) {
       if (uses_it) users_.insert(where.site);
       done_ = taken_.has_value();
     } else if (!copies.empty() && dump_.block.value_or(where.block) == where.block) {
-      seat_ = seat;
+      placement_ = placement;
       if (dump_.execution.value_or(executions_) == executions_) take(copies.back(), execution);
       done_ = dump_.execution == executions_++;
     }
@@ -104,9 +103,10 @@ class DumpRecorder final : public Recorder {
     const Array array =
         dump_.layout ? unpacked(taken_->values, matrix_in(tensor, dump_)) : taken_->values;
     save_tensor(folder_ / dump_.file_name(), array);
-    std::string note = fmt::format("{} holds {} {} from {}, in block {} on {}", dump_.file_name(),
-                                   name_of(array.dtype()), to_string(array.shape()),
-                                   name_of(tensor.buffer), seat_->block, to_string(seat_->core));
+    std::string note =
+        fmt::format("{} holds {} {} from {}, in block {} on {}", dump_.file_name(),
+                    name_of(array.dtype()), to_string(array.shape()), name_of(tensor.buffer),
+                    placement_->block, to_string(placement_->core));
     if (taken_->undefined > 0) {
       note += fmt::format("; {} saved as {}", counted(taken_->undefined, "undefined element"),
                           is_float(array.dtype()) ? "NaN" : "0");
@@ -115,12 +115,12 @@ class DumpRecorder final : public Recorder {
   }
 
  private:
-  struct Seat {
+  struct CorePlacement {
     Index launch;
     Index block;
     CoreId core;
 
-    bool operator==(const Seat&) const = default;
+    bool operator==(const CorePlacement&) const = default;
   };
 
   struct Snapshot {
@@ -167,9 +167,9 @@ class DumpRecorder final : public Recorder {
     if (!names_.contains(dump_.tensor)) {
       return unknown_name_message("on-chip tensor", dump_.tensor, {names_.begin(), names_.end()});
     }
-    if (seat_) {
+    if (placement_) {
       return fmt::format("line {} issues {} in block {}, so there is no execution {}",
-                         dump_.line.line, counted(executions_, "instruction"), seat_->block,
+                         dump_.line.line, counted(executions_, "instruction"), placement_->block,
                          *dump_.execution);
     }
     std::set<int> lines;
@@ -188,7 +188,7 @@ class DumpRecorder final : public Recorder {
   std::set<SiteId> users_;
   std::map<SiteId, bool> on_line_;
   std::map<CoreId, std::vector<Operand>> copies_;  // In scope, under the wanted name.
-  std::optional<Seat> seat_;
+  std::optional<CorePlacement> placement_;
   Index executions_ = 0;
   std::optional<Snapshot> taken_;
   bool done_ = false;

@@ -1,6 +1,6 @@
 // A run executes every instruction before it times any, and does both in the order of each pipe of
 // each core. So the two halves of an instruction wait in queues on disk, and meet at the end.
-#include "run/recorder.hpp"
+#include "device/recorder.hpp"
 
 #include <fmt/core.h>
 
@@ -88,11 +88,11 @@ class TraceRecorder final : public Recorder {
     }
   }
 
-  void allocated(const exec::Residence& residence) override { note_scope(residence, true); }
+  void allocated(const exec::TensorScope& scope) override { note_scope(scope, true); }
 
-  void released(const exec::Residence& residence) noexcept override {
+  void released(const exec::TensorScope& scope) noexcept override {
     try {
-      note_scope(residence, false);
+      note_scope(scope, false);
     } catch (...) {
       failure_ = std::current_exception();
     }
@@ -148,13 +148,12 @@ class TraceRecorder final : public Recorder {
     return of_kind[core.index].get();
   }
 
-  void note_scope(const exec::Residence& residence, bool enters) {
-    CoreQueues* core = queues_of(residence.core);
+  void note_scope(const exec::TensorScope& scope, bool enters) {
+    CoreQueues* core = queues_of(scope.core);
     if (core == nullptr) return;
-    core->scopes.push(spill_,
-                      {residence.launch, residence.block, residence.next_step,
-                       catalogue_->placement_of(*residence.tensor.tensor, residence.tensor.base),
-                       enters ? 1 : 0});
+    core->scopes.push(spill_, {scope.launch, scope.block, scope.next_step,
+                               catalogue_->placement_of(*scope.tensor.tensor, scope.tensor.base),
+                               enters ? 1 : 0});
   }
 
   /// Writing a long trace must not look like a kernel that hangs.

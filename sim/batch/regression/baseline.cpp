@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "run/files/toml_file.hpp"
+#include "support/toml_file.hpp"
 #include "tiksim/files.hpp"
 #include "tiksim/text.hpp"
 

@@ -178,7 +178,7 @@ void judge_file(std::span<TestRun> runs, bool update) {
   try {
     saved = load_baselines(file);
   } catch (const RequestError& error) {
-    // Such as a merge conflict, which --update mends.
+    // Such as a merge conflict, which --update fixes.
     for (TestRun& run : runs) {
       if (!update) run.outcome = Outcome{std::nullopt, error.what()};
     }

@@ -6,7 +6,7 @@
 #include <array>
 #include <span>
 
-#include "run/files/csv.hpp"
+#include "support/csv.hpp"
 
 namespace tiksim {
 namespace {
@@ -21,11 +21,6 @@ constexpr std::array<std::string_view, 15> kColumns{
 
 /// Marks an axis that has the name of one of kColumns.
 constexpr std::string_view kAxisMark = "p:";
-
-/// A spreadsheet would run it as a formula, or take its first character for the guard against that.
-bool needs_guard(std::string_view cell) {
-  return cell.find_first_of("=+-@\t'") == 0 && !parse_number<double>(cell);
-}
 
 Cells unguarded(Cells cells) {
   for (std::string& cell : cells) {
@@ -125,18 +120,6 @@ void read_row(const Cells& cells, SweepTable& table) {
 }
 
 }  // namespace
-
-std::string csv_line(Cells cells) {
-  for (std::string& cell : cells) {
-    std::ranges::replace_if(
-        cell, [](char letter) { return letter == '\n' || letter == '\r'; }, ' ');
-    if (needs_guard(cell)) cell.insert(0, "'");
-    if (cell.find_first_of(",\"") != std::string::npos) {
-      cell = fmt::format("\"{}\"", fmt::join(split(cell, '"'), "\"\""));
-    }
-  }
-  return fmt::format("{}\n", fmt::join(cells, ","));
-}
 
 std::string csv_header(const SweepTable& table) {
   Cells cells = table.axes;

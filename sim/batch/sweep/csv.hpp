@@ -11,9 +11,6 @@ namespace tiksim {
 inline constexpr Index kSweepVersion = 1;
 inline constexpr Index kMaxSweepFileBytes = Index{512} << 20;
 
-/// One line, in which no cell can turn into a formula.
-std::string csv_line(std::vector<std::string> cells);
-
 std::string csv_header(const SweepTable& table);
 std::string csv_line(const SweepTable& table, const SweepRow& row);
 

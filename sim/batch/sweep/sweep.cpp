@@ -8,7 +8,7 @@
 
 #include "batch/model_fingerprint.hpp"
 #include "batch/sweep/csv.hpp"
-#include "run/process/installation.hpp"
+#include "host/installation.hpp"
 #include "tiksim/files.hpp"
 #include "tiksim/kernel_file.hpp"
 #include "tiksim/report_format.hpp"

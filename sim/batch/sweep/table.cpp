@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "batch/sweep/csv.hpp"
-#include "run/report/json.hpp"
+#include "report/json.hpp"
 
 namespace tiksim {
 namespace {

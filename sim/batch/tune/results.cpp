@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "run/report/json.hpp"
+#include "report/json.hpp"
 #include "tiksim/report_format.hpp"
 #include "tiksim/tune.hpp"
 

@@ -9,8 +9,8 @@
 #include <limits>
 #include <utility>
 
-#include "exec/values/simd.hpp"
 #include "isa/describe.hpp"
+#include "values/simd.hpp"
 
 namespace tiksim::test {
 namespace {

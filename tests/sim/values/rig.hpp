@@ -7,8 +7,8 @@
 #include <functional>
 #include <random>
 
-#include "exec/values/execute.hpp"
 #include "tiksim/chips.hpp"
+#include "values/execute.hpp"
 
 namespace tiksim::test {
 

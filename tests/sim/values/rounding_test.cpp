@@ -5,10 +5,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "exec/values/elements.hpp"
-#include "exec/values/functions.hpp"
-#include "exec/values/simd.hpp"
 #include "sim/values/rig.hpp"
+#include "values/elements.hpp"
+#include "values/functions.hpp"
+#include "values/simd.hpp"
 
 namespace tiksim::test {
 namespace {

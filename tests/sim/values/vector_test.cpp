@@ -1,8 +1,8 @@
 // The vector instructions against a scalar model, under random masks and strides.
 #include <cmath>
 
-#include "exec/values/functions.hpp"
 #include "sim/values/rig.hpp"
+#include "values/functions.hpp"
 
 namespace tiksim::test {
 namespace {

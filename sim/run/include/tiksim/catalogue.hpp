@@ -6,8 +6,7 @@
 #include <vector>
 
 #include "tiksim/chip.hpp"
-#include "tiksim/report.hpp"
-#include "tiksim/text.hpp"
+#include "tiksim/report_format.hpp"
 
 namespace tiksim {
 
@@ -32,7 +31,6 @@ std::string to_text(const KernelDescription& kernel, Palette palette = {});
 std::string to_text(const Chip& chip, Palette palette = {});
 
 std::string to_json(const Catalogue& catalogue);
-std::string to_json(const KernelDescription& kernel);
 std::string to_json(const Chip& chip);
 
 }  // namespace tiksim

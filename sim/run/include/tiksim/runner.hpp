@@ -10,9 +10,6 @@
 
 namespace tiksim {
 
-inline constexpr std::string_view kOutOfMemory =
-    "there is not enough memory for this request; try a smaller shape, or --timing-only";
-
 /// Without a timeout of its own, a user's kernel is stopped after so long with no sign of progress.
 inline constexpr double kStallSeconds = 60;
 

@@ -68,8 +68,6 @@ RunOptions options_of(const Scenario& scenario);
 /// `scenario` with every parameter spelt out as `kernel` resolved it.
 Scenario resolved(Scenario scenario, const KernelDescription& kernel);
 
-std::string_view name_of(L2Start start);
-
 /// Throws RequestError.
 L2Start parse_l2_start(std::string_view name);
 

@@ -1,0 +1,48 @@
+// The GM tensors that a kernel declares: their places, their first contents, and their last check.
+#pragma once
+
+#include <map>
+
+#include "exec/machine.hpp"
+#include "tiksim/run_options.hpp"
+#include "tiksim/tensor_options.hpp"
+
+namespace tiksim {
+
+constexpr bool is_given(TensorRole role) {
+  return role != TensorRole::output && role != TensorRole::workspace;
+}
+constexpr bool is_result(TensorRole role) {
+  return role == TensorRole::output || role == TensorRole::inout;
+}
+
+class GmTensors {
+ public:
+  GmTensors(exec::Machine& machine, const RunOptions& options, std::vector<std::string>& notes)
+      : machine_(machine), options_(options), notes_(notes) {}
+
+  /// Empty for an optional input that the user did not give.
+  Operand declare(const TensorDescription& tensor, const GmOptions& options,
+                  const check::Where& where);
+
+  const std::vector<TensorDescription>& declared() const { return declared_; }
+  const std::vector<exec::GmTensor*>& results() const { return results_; }
+  const Array& initial_values(const Operand& tensor);
+
+  /// Reports the undefined bytes of every result.
+  void check_results(check::FindingLog& log) const;
+
+ private:
+  void require_room(const TensorDescription& tensor) const;
+  exec::GmTensor::Maker first_contents(const TensorDescription& tensor, const GmOptions& options);
+
+  exec::Machine& machine_;
+  const RunOptions& options_;
+  std::vector<std::string>& notes_;
+  std::vector<TensorDescription> declared_;
+  std::vector<exec::GmTensor*> results_;
+  std::map<const TensorInfo*, Array> initial_;  // Of in-out tensors.
+  Index next_address_ = 0;
+};
+
+}  // namespace tiksim

@@ -1,0 +1,233 @@
+#include "tiksim/runner.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "device/kernel_threw.hpp"
+#include "host/child.hpp"
+#include "report/json.hpp"
+#include "tiksim/catalogue.hpp"
+#include "tiksim/files.hpp"
+#include "tiksim/interrupt.hpp"
+#include "tiksim/kernel_file.hpp"
+#include "tiksim/report_format.hpp"
+#include "tiksim/saved_run.hpp"
+
+namespace tiksim {
+namespace fs = std::filesystem;
+namespace {
+
+constexpr double kSecondsToDescribeAfterDeath = 1;
+
+/// Empty for a library kernel.
+fs::path compiled(const std::string& kernel) {
+  const auto file = parse_kernel_file(kernel);
+  return file ? compile_kernel(file->source) : fs::path();
+}
+
+void add_checksums(Result& result) {
+  for (const auto& [name, array] : result.outputs) {
+    if (std::ranges::count(result.report.comparisons, name, &Comparison::tensor) > 0) continue;
+    const auto bytes = array.bytes();
+    result.report.checksums[name] =
+        fingerprint({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  }
+}
+
+/// A scenario whose kernel is compiled and whose chip is loaded. None of the kernel's code has run.
+struct Request {
+  Scenario scenario;
+  RunOptions options;
+  fs::path shared_object;
+  std::vector<RecorderFactory> recorders = {};
+
+  Kernel kernel() const {
+    const auto file = parse_kernel_file(scenario.kernel);
+    return file ? load_kernel(*file, shared_object) : find_kernel(scenario.kernel);
+  }
+
+  /// Saves the outputs in `staging`, unless that is empty.
+  Report execute(const ProgressSink& on_progress, const fs::path& staging) const {
+    RunOptions watched = options;
+    watched.on_progress = on_progress;
+    for (const RecorderFactory& make : recorders) watched.recorders.push_back(make(staging));
+    Result result = run(kernel(), watched);
+    if (scenario.verify) add_checksums(result);
+    if (!staging.empty()) save_outputs(staging, result.outputs);
+    return std::move(result.report);
+  }
+
+  Task task(std::function<std::string(const ProgressSink&)> work) const {
+    const bool watch_for_stall = !shared_object.empty() && !scenario.timeout_seconds;
+    return {std::move(work), scenario.timeout_seconds.value_or(0),
+            watch_for_stall ? kStallSeconds : 0, shared_object};
+  }
+
+  Task run_task(const fs::path& staging) const {
+    return task(
+        [this, staging](const ProgressSink& sink) { return to_json(execute(sink, staging)); });
+  }
+
+  Task describe_task() const {
+    return task([this](const ProgressSink&) { return to_json(describe(kernel(), options)); });
+  }
+};
+
+Ending run_child(const Task& task, const ProgressSink& on_progress = {}) {
+  Ending result;
+  run_children(
+      1, 1, [&](Index) { return task; }, [&](Index, Ending ending) { result = std::move(ending); },
+      on_progress);
+  return result;
+}
+
+/// Throws what the child threw.
+void rethrow(const Ending& ending) {
+  if (ending.how == Ending::How::refused) throw RequestError(ending.text);
+  if (ending.how == Ending::How::faulted) throw InternalError(ending.text);
+}
+
+/// The report died with the process, so the kernel's declarations are asked for again.
+Report report_of_death(const Request& request, const Finding& cause) {
+  Report report;
+  Task task = request.describe_task();
+  task.timeout_seconds = kSecondsToDescribeAfterDeath;
+  if (const Ending ending = run_child(task); ending.how == Ending::How::returned) {
+    report.kernel = parse_description(ending.text);
+  } else {
+    report.kernel.name = fs::path(request.scenario.kernel).stem();
+    for (const auto& [name, value] : request.scenario.params) {
+      report.kernel.params.push_back({name, value, value, "", ""});
+    }
+  }
+  const RunOptions& options = request.options;
+  report.chip = options.chip.name;
+  report.calibrated = options.chip.calibrated;
+  report.timing_only = options.timing_only;
+  report.l2 = options.l2;
+  report.seed = options.seed;
+  report.findings = {cause};
+  return report;
+}
+
+Report report_of(const Request& request, const Ending& ending) {
+  rethrow(ending);
+  return ending.how == Ending::How::died ? report_of_death(request, ending.finding)
+                                         : parse_report(ending.text);
+}
+
+}  // namespace
+
+Report run_scenario(const Scenario& scenario, const RunSettings& settings) {
+  if (!settings.recorders.empty() && settings.out.empty()) {
+    throw RequestError("a trace or a dump needs a folder to go to; add --out DIR");
+  }
+  Request request{scenario, options_of(scenario), compiled(scenario.kernel), settings.recorders};
+  request.options.threads = settings.threads;
+  request.options.explain = settings.explain;
+
+  std::optional<InterruptGuard> guard;
+  if (!settings.in_process) guard.emplace();
+  std::optional<ScratchFolder> scratch;
+  const fs::path staging = settings.out.empty() ? fs::path() : scratch.emplace(settings.out).path();
+
+  Report report;
+  bool died = false;
+  if (settings.in_process) {
+    report = request.execute(settings.on_progress, staging);
+  } else {
+    const Ending ending = run_child(request.run_task(staging), settings.on_progress);
+    died = ending.how == Ending::How::died;
+    report = report_of(request, ending);
+  }
+  if (died && !settings.recorders.empty() && fs::exists(settings.out / kTraceFile)) {
+    report.notes.push_back(fmt::format(
+        "this run left no trace, so '{}' still holds the earlier run", settings.out.string()));
+  } else if (scratch) {
+    commit_run(staging, settings.out, scenario, report);
+  }
+  return report;
+}
+
+KernelDescription describe_scenario(const Scenario& scenario) {
+  const Request request{scenario, options_of(scenario), compiled(scenario.kernel)};
+  const Ending ending = run_child(request.describe_task());
+  rethrow(ending);
+  if (ending.how == Ending::How::died) {
+    throw RequestError(
+        fmt::format("cannot describe '{}':\n{}", scenario.kernel, to_text(ending.finding)));
+  }
+  return parse_description(ending.text);
+}
+
+void Workers::precompile(const std::set<std::string>& kernels) const {
+  const std::vector<std::string> names(kernels.begin(), kernels.end());
+  const auto task = [&](Index i) -> std::optional<Task> {
+    if (!parse_kernel_file(names[i])) return std::nullopt;
+    return Task{[&names, i](const ProgressSink&) { return compiled(names[i]).string(); }};
+  };
+  run_children(std::ssize(names), count_, task, [](Index, const Ending&) {});
+}
+
+const fs::path& Workers::shared_object_of(const std::string& kernel) {
+  if (!shared_objects_.contains(kernel)) shared_objects_.emplace(kernel, compiled(kernel));
+  return shared_objects_.at(kernel);
+}
+
+std::vector<std::string> Workers::refusals_of(
+    const Scenario& scenario, const std::vector<std::map<std::string, ParamValue>>& params) {
+  Request request{scenario, {}, shared_object_of(scenario.kernel)};
+  try {
+    request.options = options_of(scenario);
+  } catch (const RequestError& error) {
+    return std::vector<std::string>(params.size(), error.what());
+  }
+  const Ending ending = run_child(request.task([&](const ProgressSink&) {
+    std::string refusals;
+    RunOptions options = request.options;
+    for (const auto& each : params) {
+      options.params = each;
+      try {
+        describe(request.kernel(), options);
+      } catch (const KernelThrew&) {  // NOLINT(bugprone-empty-catch): its run reports the crash
+      } catch (const RequestError& error) {
+        refusals += error.what();
+      }
+      refusals += '\0';
+    }
+    return refusals;
+  }));
+  // If one of them crashes the kernel, none is refused here, and the runs show which it was.
+  std::vector<std::string> refusals;
+  if (ending.how == Ending::How::returned) refusals = split(ending.text, '\0');
+  refusals.resize(params.size());
+  return refusals;
+}
+
+void Workers::run(Index count, const std::function<Scenario(Index)>& scenario,
+                  const std::function<void(Index, Outcome)>& on_done) {
+  std::map<Index, Request> running;
+  const auto start = [&](Index i) -> std::optional<Task> {
+    const Scenario next = scenario(i);
+    try {
+      const Request request{next, options_of(next), shared_object_of(next.kernel)};
+      return running.emplace(i, request).first->second.run_task({});
+    } catch (const RequestError& error) {
+      on_done(i, {std::nullopt, error.what()});
+      return std::nullopt;
+    }
+  };
+  run_children(count, count_, start, [&](Index i, const Ending& ending) {
+    const Request request = std::move(running.extract(i).mapped());
+    if (ending.how == Ending::How::refused) {
+      on_done(i, {std::nullopt, ending.text});
+    } else if (ending.how == Ending::How::faulted) {
+      on_done(i, {std::nullopt, "internal error: " + ending.text, true});
+    } else {
+      on_done(i, {report_of(request, ending), ""});
+    }
+  });
+}
+
+}  // namespace tiksim

@@ -1,0 +1,219 @@
+// Values of the vector instructions that compute lane by lane.
+#include "values/functions.hpp"
+#include "values/instructions.hpp"
+#include "values/lane_access.hpp"
+#include "values/stores.hpp"
+
+namespace tiksim::values {
+namespace {
+
+using enum Op;
+using isa::reads_its_destination;
+using isa::takes_two_sources;
+
+/// A running accumulation reads what the repeat before it wrote.
+Index repeats_at_once(const isa::Elementwise& vector) {
+  const bool runs_on = takes_two_sources(vector.op) &&
+                       (vector.dst.rep == 0 || vector.src1.rep == 0) &&
+                       vector.dst.at.address() == vector.src1.at.address();
+  return runs_on ? 1 : kMaxRepeat;
+}
+
+/// Nothing, for a function that is computed an element at a time.
+std::optional<Formula> formula_for(Op op, DType type) {
+  // clang-format off
+  switch (op) {
+    case vadd: case vadds:             return Formula::add;
+    case vsub:                         return Formula::subtract;
+    case vmul: case vmuls:             return Formula::multiply;
+    case vdiv:                         return Formula::divide;
+    case vmax: case vmaxs: case vrelu: return Formula::max;
+    case vmin: case vmins:             return Formula::min;
+    case vmla: case vmadd: case vaxpy: return type == DType::f32 ? Formula::fused
+                                                                 : Formula::fused_to_odd;
+    case vexp:                         return Formula::exp;
+    case vsqrt:                        return Formula::sqrt;
+    case vabs:                         return Formula::abs;
+    case vln: case vrec: case vrsqrt:  return std::nullopt;
+    default:                           refuse_type(name_of(op), type);
+  }
+  // clang-format on
+}
+
+void compute(Op op, DType type, const FormulaInputs& in, Index count, float* results) {
+  if (const auto formula = formula_for(op, type)) return simd().apply(*formula, in, count, results);
+  std::transform(in.a, in.a + count, results,
+                 op == vln    ? logarithm
+                 : op == vrec ? reciprocal_estimate
+                              : reciprocal_root_estimate);
+}
+
+/// Finite results in f32 need no rounding and no report, so whole repeats of them can go straight
+/// to their place. Gives how many did.
+Index run_plain_repeats(const isa::Elementwise& vector, Context& context) {
+  const auto is_plain = [](const isa::VectorOperand& operand) {
+    return operand.at.dtype == DType::f32 && operand.blk == 1;
+  };
+  const bool two_sources = takes_two_sources(vector.op);
+  if (!is_plain(vector.dst) || !is_plain(vector.src0) || (two_sources && !is_plain(vector.src1)) ||
+      !vector.loop.all_lanes() || reads_its_destination(vector.op)) {
+    return 0;
+  }
+  const std::optional<Formula> formula = formula_for(vector.op, DType::f32);
+  if (!formula) return 0;
+
+  const auto floats = [&](const isa::VectorOperand& operand) {
+    return reinterpret_cast<float*>(context.data(operand.at));
+  };
+  constexpr Index kBlock = kBlockBytes / sizeof(float);
+  std::array<float, WholeRepeats::kLanes> scalar;
+  if (!two_sources)
+    scalar.fill(isa::takes_scalar(vector.op) ? float_of(vector.scalar, DType::f32) : 0);
+  return simd().apply_while_finite(*formula,
+                                   {.dst = floats(vector.dst),
+                                    .a = floats(vector.src0),
+                                    .b = two_sources ? floats(vector.src1) : scalar.data(),
+                                    .dst_step = vector.dst.rep * kBlock,
+                                    .a_step = vector.src0.rep * kBlock,
+                                    .b_step = two_sources ? vector.src1.rep * kBlock : 0,
+                                    .repeats = vector.loop.repeat});
+}
+
+/// What a result that came out too large, or as NaN, should have been.
+double exact_result(Op op, double a, double b, double c, double result) {
+  // clang-format off
+  switch (op) {
+    case vadd: case vadds:             return a + b;
+    case vsub:                         return a - b;
+    case vmul: case vmuls:             return a * b;
+    case vdiv:                         return a / b;
+    case vmla: case vmadd: case vaxpy: return a * b + c;
+    case vexp:                         return std::exp(a);
+    case vrec:                         return 1 / a;
+    default:                           return result;
+  }
+  // clang-format on
+}
+
+void run_floats(const isa::Elementwise& vector, Context& context) {
+  const Index done = run_plain_repeats(vector, context);
+  if (done == vector.loop.repeat) return;
+
+  const Op op = vector.op;
+  const bool two_sources = takes_two_sources(op);
+  const LaneAccess dst(vector.dst, vector.loop, context);
+  const LaneAccess src0(vector.src0, vector.loop, context);
+  const LaneAccess src1(two_sources ? vector.src1 : vector.src0, vector.loop, context);
+  const bool saturates = context.saturates();
+  std::array<float, kWidestVector> scalar{};
+  if (isa::takes_scalar(op)) scalar.fill(float_of(vector.scalar, src0.dtype()));
+
+  struct {
+    RawBatch raw;
+    Batch<float> floats;
+  } rooms[3];
+  Batch<float> results;
+  for_each_batch(
+      vector.loop.repeat - done, dst.lanes(), repeats_at_once(vector),
+      [&](Repeats repeats, Index count) {
+        repeats.first += done;
+        const auto read = [&](const LaneAccess& operand, auto& room) {
+          return as_floats(operand.read(repeats, room.raw), operand.dtype(), count,
+                           room.floats.data());
+        };
+        const float* a = read(src0, rooms[0]);
+        FormulaInputs in{a, two_sources ? read(src1, rooms[1]) : scalar.data(),
+                         reads_its_destination(op) ? read(dst, rooms[2]) : a, !two_sources};
+        if (op == vmadd) std::swap(in.b, in.c);
+        compute(op, dst.dtype(), in, count, results.data());
+
+        note_events(results.data(), count, dst.dtype(), context,
+                    [&](Index i) -> std::optional<NumericEvent> {
+                      const double b = in.b[two_sources ? i : 0];
+                      if (!std::isfinite(a[i] + b + in.c[i])) return std::nullopt;
+                      return NumericEvent{dst.element(repeats, i),
+                                          exact_result(op, a[i], b, in.c[i], results[i])};
+                    });
+        dst.write(repeats, [&](std::byte* to) {
+          simd().narrow(results.data(), count, dst.dtype(), saturates, to);
+        });
+      });
+}
+
+template <class T>
+void compute_integers(const isa::Elementwise& vector, const std::byte* first,
+                      const std::byte* second, Index count, std::byte* to) {
+  using Wide = std::int64_t;
+  const Wide scalar =
+      vector.op == vrelu ? 0 : static_cast<T>(bits_of(vector.scalar, dtype_of<T>()));
+  const auto each = [&](const auto& function) {
+    for (Index at = 0; at < count * Index{sizeof(T)}; at += sizeof(T)) {
+      const Wide b = second != nullptr ? load<T>(second + at) : scalar;
+      store(to + at, static_cast<T>(function(Wide{load<T>(first + at)}, b)));
+    }
+  };
+  constexpr Wide kSign = std::numeric_limits<T>::min();  // With all above it; 0 if unsigned.
+  const Wide half = vector.round_en ? Wide{1} << scalar >> 1 : 0;
+  // clang-format off
+  switch (vector.op) {
+    case vadd: case vadds:             return each([](Wide a, Wide b) { return a + b; });
+    case vsub:                         return each([](Wide a, Wide b) { return a - b; });
+    case vmul: case vmuls:             return each([](Wide a, Wide b) { return a * (b + 0ULL); });
+    case vmax: case vmaxs: case vrelu: return each([](Wide a, Wide b) { return std::max(a, b); });
+    case vmin: case vmins:             return each([](Wide a, Wide b) { return std::min(a, b); });
+    case vabs:                         return each([](Wide a, Wide) { return std::abs(a); });
+    case vand:                         return each([](Wide a, Wide b) { return a & b; });
+    case vor:                          return each([](Wide a, Wide b) { return a | b; });
+    case vnot:                         return each([](Wide a, Wide) { return ~a; });
+    case vshl: return each([](Wide a, Wide b) { return (a << b & ~kSign) | (a & kSign); });
+    case vshr: return each([=](Wide a, Wide b) { return (a + half) >> b; });
+    default:   refuse_type(name_of(vector.op), dtype_of<T>());
+  }
+  // clang-format on
+}
+
+auto integer_loop(Op op, DType type) {
+  // clang-format off
+  switch (type) {
+    case DType::i16: return &compute_integers<std::int16_t>;
+    case DType::u16: return &compute_integers<std::uint16_t>;
+    case DType::i32: return &compute_integers<std::int32_t>;
+    case DType::u32: return &compute_integers<std::uint32_t>;
+    default:         refuse_type(name_of(op), type);
+  }
+  // clang-format on
+}
+
+void run_integers(const isa::Elementwise& vector, Context& context) {
+  const bool two_sources = takes_two_sources(vector.op);
+  const LaneAccess dst(vector.dst, vector.loop, context);
+  const LaneAccess src0(vector.src0, vector.loop, context);
+  const LaneAccess src1(two_sources ? vector.src1 : vector.src0, vector.loop, context);
+  const auto loop = integer_loop(vector.op, dst.dtype());
+  RawBatch rooms[2];
+  for_each_batch(
+      vector.loop.repeat, dst.lanes(), repeats_at_once(vector), [&](Repeats repeats, Index count) {
+        const std::byte* first = src0.read(repeats, rooms[0]);
+        const std::byte* second = two_sources ? src1.read(repeats, rooms[1]) : nullptr;
+        dst.write(repeats, [&](std::byte* to) { loop(vector, first, second, count, to); });
+      });
+}
+
+void duplicate(const isa::Elementwise& vector, Context& context) {
+  const LaneAccess dst(vector.dst, vector.loop, context);
+  const std::uint64_t bits = bits_of(vector.scalar, dst.dtype());
+  const Index size = size_of(dst.dtype());
+  for_each_batch(vector.loop.repeat, dst.lanes(), kMaxRepeat, [&](Repeats repeats, Index count) {
+    dst.write(repeats, [&](std::byte* to) { fill_elements(to, count * size, bits, size); });
+  });
+}
+
+}  // namespace
+
+void run(const isa::Elementwise& vector, Context& context) {
+  if (vector.op == vector_dup) return duplicate(vector, context);
+  if (is_float(vector.dst.at.dtype)) return run_floats(vector, context);
+  run_integers(vector, context);
+}
+
+}  // namespace tiksim::values

@@ -1,0 +1,27 @@
+#include "values/execute.hpp"
+
+#include "values/instructions.hpp"
+#include "values/simd.hpp"
+
+namespace tiksim::values {
+namespace {
+
+/// Listed by name, so that a new instruction without arithmetic fails to compile.
+template <class T>
+concept HasNoValues = isa::SyncForm<T> || isa::OneOf<T, isa::ScalarRead, isa::ScalarWork>;
+
+}  // namespace
+
+void execute(const isa::Instruction& instruction, Context& context) {
+  std::visit(
+      [&]<class T>(const T& each) {
+        if constexpr (!HasNoValues<T>) run(each, context);
+      },
+      instruction);
+}
+
+void narrow_floats(const float* from, Index count, DType type, std::byte* to) {
+  simd().narrow(from, count, type, false, to);
+}
+
+}  // namespace tiksim::values

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "values/execute.hpp"
+
+namespace tiksim::values {
+
+/// The destination of a copy: it takes bytes as they are, or adds them under `set_atomic_add`.
+class Destination {
+ public:
+  Destination(const Operand& operand, Atomic atomic, Context& context)
+      : operand_(operand), atomic_(atomic), context_(context), data_(context.data(operand)) {}
+
+  void write(Index offset, const std::byte* from, Index bytes);
+
+ private:
+  const Operand& operand_;
+  Atomic atomic_;
+  Context& context_;
+  std::byte* data_;
+};
+
+/// Fills `bytes` with copies of one element.
+void fill_elements(std::byte* to, Index bytes, std::uint64_t bits, Index element_bytes);
+
+}  // namespace tiksim::values
