@@ -21,37 +21,25 @@ constexpr Cycle kLeastCycles = 500;
 
 }  // namespace
 
-Advisor::Advisor(const exec::Machine& machine, const std::vector<timing::Launch>& launches,
-                 std::vector<SiteId> launch_sites, const Clues& clues)
-    : machine_(machine),
-      launches_(launches),
-      launch_sites_(std::move(launch_sites)),
-      clues_(clues) {
-  for (const exec::GmTensor& tensor : machine.gm) gm_starts_.push_back(tensor.elements().start);
-}
-
-void Advisor::see(const timing::StepTiming& step) {
-  while (step.program >= next_launch_program_) {
-    close_launch();
-    const timing::Launch& launch = launches_[next_launch_++];
-    profile_ = std::make_unique<Profile>(launch, next_launch_program_, clues_, gm_starts_);
-    next_launch_program_ += launch.programs.size();
+void Advisor::begin_launch(const timing::Launch& launch, SiteId site) {
+  while (gm_starts_.size() < machine_.gm.size()) {
+    gm_starts_.push_back(machine_.gm[gm_starts_.size()].elements().start);
   }
-  profile_->see(step);
+  profile_.emplace(launch, programs_, clues_, gm_starts_);
+  programs_ += launch.programs.size();
+  unit_ = launch.unit;
+  site_ = site;
 }
 
-void Advisor::close_launch() {
-  if (!profile_ || profile_->cores.empty()) return;
-  const SiteId site = launch_sites_[next_launch_ - 1];
-  for (Advice& advice :
-       apply_rules({machine_, *profile_, clues_, launches_[next_launch_ - 1].unit, site})) {
-    const auto [entry, is_new] = advice_.try_emplace({advice.topic, site}, advice);
+void Advisor::end_launch() {
+  if (profile_->cores.empty()) return;
+  for (Advice& advice : apply_rules({machine_, *profile_, clues_, unit_, site_})) {
+    const auto [entry, is_new] = advice_.try_emplace({advice.topic, site_}, advice);
     if (!is_new) entry->second.cycles += advice.cycles;
   }
 }
 
 std::vector<Advice> Advisor::finish(Cycle total_cycles) {
-  close_launch();
   const Cycle least =
       std::max(kLeastCycles, static_cast<Cycle>(kLeastShare * static_cast<double>(total_cycles)));
   std::vector<Advice> ranked;

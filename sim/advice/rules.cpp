@@ -37,6 +37,7 @@ class Rules {
  public:
   explicit Rules(const Evidence& evidence)
       : machine_(evidence.machine),
+        words_(machine_.sites.words()),
         figures_(*machine_.chip.figures),
         profile_(evidence.profile),
         clues_(evidence.clues),
@@ -164,7 +165,7 @@ class Rules {
     std::vector<std::string> barriers;
     for (const auto& [from, to] : clues_.across_barriers) {
       if (from == to) {
-        barriers.push_back(fmt::format("pipe_barrier({})", name_of(from)));
+        barriers.push_back(words_.format("pipe_barrier({})", name_of(from)));
       } else {
         flags.push_back(fmt::format("{}>{}", name_of(from), name_of(to)));
       }
@@ -177,8 +178,9 @@ class Rules {
     }
     return fmt::format(
         "Only these orderings are needed: {}. Use a flag for each, with an event id for each "
-        "buffer{}{}; or leave it to automatic synchronisation.",
-        fmt::join(flags, ", "), barriers.empty() ? "" : ", and ", fmt::join(barriers, " and "));
+        "buffer{}{}; or {}.",
+        fmt::join(flags, ", "), barriers.empty() ? "" : ", and ", fmt::join(barriers, " and "),
+        words_("leave it to automatic synchronisation"));
   }
 
   void false_waits(Topic topic) {
@@ -201,17 +203,17 @@ class Rules {
     const auto reuse = clues_.reuses.find({worst.waiter, worst.awaited});
     const TensorInfo* tensor = reuse == clues_.reuses.end() ? nullptr : reuse->second;
     if (tensor != nullptr) locations.push_back(at(tensor->site, "declares " + tensor->name));
-    give(
-        topic, saving,
-        fmt::format("{} needs another copy",
-                    tensor != nullptr
-                        ? fmt::format("{} in {}", tensor->name, name_of(tensor->buffer))
-                        : "a buffer"),
-        fmt::format("{} cannot refill it until {} has read it, and meanwhile {}, the busiest "
-                    "pipe, stands idle. Raise thread_num, or use a ring; halve the tile if the "
-                    "copies do not fit.",
-                    name_of(worst.waiting_pipe), name_of(worst.awaited_pipe), name_of(lane.second)),
-        std::move(locations));
+    give(topic, saving,
+         fmt::format("{} needs another copy",
+                     tensor != nullptr
+                         ? fmt::format("{} in {}", tensor->name, name_of(tensor->buffer))
+                         : "a buffer"),
+         fmt::format("{} cannot refill it until {} has read it, and meanwhile {}, the busiest "
+                     "pipe, stands idle. {}; halve the tile if the "
+                     "copies do not fit.",
+                     name_of(worst.waiting_pipe), name_of(worst.awaited_pipe), name_of(lane.second),
+                     words_("Raise thread_num, or use a ring")),
+         std::move(locations));
   }
 
   /// Empty where no placement would help.
@@ -243,7 +245,7 @@ class Rules {
         return {};
       }
       const Index move = (row + row / 2 - apart % row) % row;
-      if (move != 0 && first.at.allocation == second.at.allocation) {
+      if (move != 0 && first.at.tensor == second.at.tensor && first.at.base == second.at.base) {
         fixes.push_back(fmt::format(
             "Both sources in {} are read from the same bank groups: pad it, so that they lie {} B "
             "further apart",
@@ -268,7 +270,8 @@ class Rules {
       break;
     }
     if (fixes.empty()) return {};
-    return fmt::format("{}. A tensor takes {{.address = ...}}.", fmt::join(fixes, "; "));
+    return fmt::format("{}. {}.", fmt::join(fixes, "; "),
+                       words_("A tensor takes {.address = ...}"));
   }
 
   void bank_conflicts() {
@@ -405,6 +408,7 @@ class Rules {
   }
 
   const exec::Machine& machine_;
+  const isa::Vocabulary& words_;
   const ChipFigures& figures_;
   const Profile& profile_;
   const Clues& clues_;

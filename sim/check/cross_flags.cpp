@@ -47,10 +47,10 @@ std::uint64_t CrossFlags::take(Index id, Ordering& ordering) {
   return signal;
 }
 
-std::string CrossFlags::describe_stuck(std::size_t member, Index id) {
+std::string CrossFlags::describe_stuck(std::size_t member, Index id, const isa::Vocabulary& words) {
   const Index done = std::ssize(counters_[{member, id}].waits);
   std::string text = id == kBarrier
-                         ? fmt::format("waits at block_barrier number {}", done + 1)
+                         ? fmt::format("waits at {} number {}", words("block_barrier"), done + 1)
                          : fmt::format("waits for cross-core flag {}, which has had {} and {}", id,
                                        counted(done, "set"), counted(done + 1, "wait"));
   for (const auto& [meeting, channel] : channels_) {

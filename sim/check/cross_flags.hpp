@@ -35,7 +35,7 @@ class CrossFlags {
   std::uint64_t take(Index id, Ordering& ordering);
 
   /// A line for a deadlock, on a member that waits for counter `id`.
-  std::string describe_stuck(std::size_t member, Index id);
+  std::string describe_stuck(std::size_t member, Index id, const isa::Vocabulary& words);
   /// Counters that could pass their limit, and those left set.
   void report_misuse(FindingLog& log) const;
 

@@ -4,12 +4,13 @@
 
 namespace tiksim::check {
 
-void FindingLog::add(Kind kind, std::string message, std::vector<Mention> mentions) {
+void FindingLog::add(Kind kind, std::string message, std::vector<Mention> mentions,
+                     Severity at_most) {
   const auto mutes = [&](const Mention& part) { return (part.where.muted & kind_bit(kind)) != 0; };
   if (std::ranges::any_of(mentions, mutes)) {
     ++suppressed_[kind];
   } else {
-    fold({kind, std::move(message), std::move(mentions)});
+    fold({kind, std::move(message), std::move(mentions), at_most == Severity::warning});
   }
 }
 
@@ -19,8 +20,8 @@ void FindingLog::stop(Kind kind, std::string message, std::vector<Mention> menti
 }
 
 void FindingLog::fold(Entry entry) {
-  Key key{entry.kind, {}};
-  for (const Mention& mention : entry.mentions) key.second.push_back(mention.where.site);
+  Key key{entry.kind, entry.only_warns, {}};
+  for (const Mention& mention : entry.mentions) std::get<2>(key).push_back(mention.where.site);
   if (const auto place = places_.find(key); place != places_.end()) {
     entries_[place->second].count += entry.count;
     return;
@@ -38,14 +39,16 @@ void FindingLog::absorb(FindingLog&& later) {
   for (const auto& [kind, count] : later.suppressed_) suppressed_[kind] += count;
 }
 
-std::vector<Finding> FindingLog::findings(const Sites& sites) const {
+std::vector<Finding> FindingLog::findings() const {
   std::vector<Finding> findings;
   for (const Entry& entry : entries_) {
-    Finding& finding = findings.emplace_back(
-        Finding{.kind = entry.kind, .message = entry.message, .count = entry.count});
+    Finding& finding = findings.emplace_back(Finding{.kind = entry.kind,
+                                                     .message = entry.message,
+                                                     .count = entry.count,
+                                                     .only_warns = entry.only_warns});
     for (const Mention& mention : entry.mentions) {
       if (mention.where.site == kKernelFrame) continue;
-      finding.locations.push_back(sites.locate(mention.where));
+      finding.locations.push_back(sites_->locate(mention.where));
       finding.locations.back().label = mention.label;
     }
   }

@@ -25,8 +25,18 @@ constexpr bool stops_the_run(Kind kind) {
 /// Findings in the order of their first occurrence, with repeats from the same lines folded.
 class FindingLog {
  public:
+  explicit FindingLog(const Sites& sites) : sites_(&sites) {}
+
+  // For the wording of messages
+  const isa::Vocabulary& words() const { return sites_->words(); }
+  std::string call_of(const Where& where) const { return sites_->call_of(where); }
+
   /// Only counted, if any of the mentions has `kind` muted.
-  void add(Kind kind, std::string message, std::vector<Mention> mentions);
+  void add(Kind kind, std::string message, std::vector<Mention> mentions,
+           Severity at_most = Severity::error);
+  void warn(Kind kind, std::string message, std::vector<Mention> mentions) {
+    add(kind, std::move(message), std::move(mentions), Severity::warning);
+  }
   /// Logs the finding, muted or not, and throws `Stop`.
   [[noreturn]] void stop(Kind kind, std::string message, std::vector<Mention> mentions);
   /// Lets the report say that `kind` was suppressed, even if it never occurs.
@@ -34,7 +44,7 @@ class FindingLog {
 
   void absorb(FindingLog&& later);
 
-  std::vector<Finding> findings(const Sites& sites) const;
+  std::vector<Finding> findings() const;
   const std::map<Kind, Index>& suppressed() const { return suppressed_; }
 
  private:
@@ -42,12 +52,14 @@ class FindingLog {
     Kind kind;
     std::string message;
     std::vector<Mention> mentions;
+    bool only_warns = false;
     Index count = 1;
   };
-  using Key = std::pair<Kind, std::vector<SiteId>>;
+  using Key = std::tuple<Kind, bool, std::vector<SiteId>>;
 
   void fold(Entry entry);
 
+  const Sites* sites_;
   std::vector<Entry> entries_;
   std::map<Key, std::size_t> places_;
   std::map<Kind, Index> suppressed_;

@@ -1,7 +1,5 @@
 #include "check/hazards.hpp"
 
-#include "check/race.hpp"
-
 namespace tiksim::check {
 namespace {
 
@@ -29,7 +27,7 @@ void Hazards::touch(const isa::Footprint& footprint) {
   };
   // An automatic write waits for all that a read of the same bytes would. Only a race needs to say
   // which of the two it was.
-  const bool manual = ordering_[ordering_.current()].manual;
+  const bool manual = ordering_[ordering_.current()].manual();
   for (const isa::Access& access : footprint.accesses) {
     if (is_tracked(access) && access.use == Use::read && (manual || !rewritten(access))) {
       read(access);
@@ -52,7 +50,7 @@ inline bool Hazards::meet_once(Step mark, Use use, const isa::Access& access, By
 /// Then each conflict of the current step becomes a plain wait, whichever bytes it has.
 bool Hazards::is_plainly_automatic() const {
   const Ordering::Record& current = ordering_[ordering_.current()];
-  return !current.manual && ordering_.current() + 1 == ordering_.issued();
+  return !current.manual() && ordering_.current() + 1 == ordering_.issued();
 }
 
 /// A tile in L1 is written whole, read in many strided slices, and written whole again. Marking the
@@ -135,7 +133,7 @@ bool Hazards::meet(const Conflict& conflict) {
   if (conflict.earlier == ordering_.current() || ordering_.follows(conflict.earlier)) return false;
 
   const bool may_race =
-      (earlier.manual && current.manual) || conflict.earlier > ordering_.current();
+      (earlier.manual() && current.manual()) || conflict.earlier > ordering_.current();
   const auto noted = std::ranges::find(conflicts_, conflict.earlier, &Conflict::earlier);
   if (noted == conflicts_.end()) {
     conflicts_.push_back(conflict);
@@ -143,6 +141,35 @@ bool Hazards::meet(const Conflict& conflict) {
     noted->bytes.end = conflict.bytes.end;
   }
   return may_race;
+}
+
+Race Hazards::race_of(const Conflict& conflict) const {
+  const Operand& operand = conflict.access->operand;
+  return {{ordering_[conflict.earlier].where, conflict.earlier_use},
+          {ordering_[ordering_.current()].where, conflict.access->use},
+          *operand.tensor,
+          operand.base,
+          conflict.bytes};
+}
+
+bool Hazards::order_as_compiler(const Conflict& conflict, FindingLog& log) {
+  const Ordering::Record& earlier = ordering_[conflict.earlier];
+  const Ordering::Record& current = ordering_[ordering_.current()];
+  if (earlier.sync == Sync::manual || current.sync == Sync::manual) return false;
+  const Pipe from = earlier.where.pipe;
+  const Pipe to = current.where.pipe;
+  if (from == Pipe::V && to == Pipe::V) {
+    ordering_.insert_barrier();
+    waits_.push_back({conflict.earlier, AutoWait::How::barrier});
+    return true;
+  }
+  if (from != Pipe::S && to != Pipe::S) return false;
+  if (earlier.sync == Sync::doubtful || current.sync == Sync::doubtful) {
+    report_doubtful_order(race_of(conflict), log);
+  }
+  ordering_.wait_for(conflict.earlier);
+  waits_.push_back({conflict.earlier, AutoWait::How::flag});
+  return true;
 }
 
 const std::vector<AutoWait>& Hazards::settle(FindingLog& log) {
@@ -158,27 +185,24 @@ const std::vector<AutoWait>& Hazards::settle(FindingLog& log) {
     if (ordering_.follows(conflict.earlier)) return true;
     if (earlier.unit_flag && current.unit_flag && earlier.where.pipe != current.where.pipe &&
         conflict.access->operand.buffer() == Buffer::L0C) {
-      waits_.push_back({conflict.earlier, true});
-      if (current.manual) ordering_.take_over_from(conflict.earlier);
+      waits_.push_back({conflict.earlier, AutoWait::How::by_tile});
+      if (current.manual()) ordering_.take_over_from(conflict.earlier);
       return true;
     }
     // No wait can fix a step that overtook this one while it was held.
-    if ((earlier.manual && current.manual) || conflict.earlier > step) return false;
+    if (conflict.earlier > step) return false;
+    if (earlier.manual() && current.manual()) return order_as_compiler(conflict, log);
     ordering_.wait_for(conflict.earlier);
     const Operand& operand = conflict.access->operand;
     const bool reuses = conflict.earlier_use == Use::read && operand.buffer() != Buffer::GM;
-    waits_.push_back({conflict.earlier, false, reuses ? operand.tensor : nullptr});
+    waits_.push_back({conflict.earlier, AutoWait::How::edge, reuses ? operand.tensor : nullptr});
     return true;
   });
 
   for (const Conflict& conflict : conflicts_) {
     if (ordering_.follows(conflict.earlier)) continue;
     const Operand& operand = conflict.access->operand;
-    Race race{{ordering_[conflict.earlier].where, conflict.earlier_use},
-              {current.where, conflict.access->use},
-              *operand.tensor,
-              operand.base,
-              conflict.bytes};
+    Race race = race_of(conflict);
     if (conflict.earlier > step) std::swap(race.first, race.second);
     const auto declared = declared_at_.find({operand.buffer(), operand.base});
     report_race_in_core(

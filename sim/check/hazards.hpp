@@ -8,6 +8,7 @@
 
 #include "check/finding_log.hpp"
 #include "check/ordering.hpp"
+#include "check/race.hpp"
 #include "tiksim/memory/shadow.hpp"
 
 namespace tiksim::check {
@@ -22,8 +23,15 @@ struct Conflict {
 
 /// A wait that automatic synchronisation puts before the current step.
 struct AutoWait {
+  enum class How : std::uint8_t {
+    edge,
+    by_tile,  ///< Under the unit flag.
+    barrier,  ///< The vendor's compiler inserts these two, so they take time to issue.
+    flag,
+  };
+
   Step awaited;
-  bool by_tile;                        ///< Under the unit flag.
+  How how;
   const TensorInfo* reused = nullptr;  ///< An on-chip tensor that the awaited step still reads.
 };
 
@@ -66,6 +74,9 @@ class Hazards {
   };
 
   bool is_plainly_automatic() const;
+  /// Inserts what the vendor's compiler would. False if it leaves this conflict alone.
+  bool order_as_compiler(const Conflict& conflict, FindingLog& log);
+  Race race_of(const Conflict& conflict) const;
   bool defer_read(const isa::Access& access, Step mark, std::size_t slot);
   void meet_deferred_reads(const isa::Access& write);
   void mark_deferred(const Unmarked& read);

@@ -7,10 +7,10 @@ void merge(Knowledge& into, const Knowledge& from) {
   for (std::size_t member = 0; member < from.size(); ++member) into[member].merge(from[member]);
 }
 
-Step Ordering::issue(const Where& where, const isa::Footprint& footprint, bool manual) {
+Step Ordering::issue(const Where& where, const isa::Footprint& footprint, Sync sync) {
   Record& record = records_.emplace_back();
   record.where = where;
-  record.manual = manual;
+  record.sync = sync;
   record.chained = footprint.chained;
   record.unit_flag = footprint.unit_flag;
   return issued() - 1;
@@ -33,6 +33,7 @@ void Ordering::finish() {
   Record& record = records_[current_];
   record.finished = clock();
   record.finished.below[record.slot()] = current_ + 1;
+  last_finished_[pipe_] = current_;
 }
 
 bool Ordering::fenced(Step earlier) const {

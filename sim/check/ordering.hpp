@@ -33,16 +33,26 @@ using Knowledge = std::vector<Clock>;
 
 void merge(Knowledge& into, const Knowledge& from);
 
+/// Who orders an instruction against the others of its core.
+enum class Sync : std::uint8_t {
+  automatic,  ///< tiksim does, as TIK does.
+  /// The vendor's compiler does, but only on a vector core: V with V, and S with any other pipe.
+  compiler,
+  doubtful,  ///< A scalar store to GM. The manual does not settle whether the compiler orders it.
+  manual,    ///< The kernel's own flags and barriers.
+};
+
 /// The order among one core's steps, and what it has learnt of other cores.
 class Ordering {
  public:
   struct Record {
     Clock finished;  ///< What has finished once this step has.
     Where where;
-    bool manual;
+    Sync sync;
     bool chained;
     bool unit_flag;
 
+    bool manual() const { return sync != Sync::automatic; }
     std::size_t slot() const {
       return where.op == Op::scalar_read ? Clock::kIssue : static_cast<std::size_t>(where.pipe);
     }
@@ -50,7 +60,7 @@ class Ordering {
 
   explicit Ordering(std::size_t member) : member_(member) {}
 
-  Step issue(const Where& where, const isa::Footprint& footprint, bool manual);
+  Step issue(const Where& where, const isa::Footprint& footprint, Sync sync);
   const Record& operator[](Step step) const { return records_[step]; }
   Step issued() const { return static_cast<Step>(records_.size()); }
   std::size_t member() const { return member_; }
@@ -77,6 +87,8 @@ class Ordering {
   void wait_for(Step earlier) { pipes_[pipe_].merge(records_[earlier].finished); }
   /// The same under the unit flag, where a fixpipe may still be draining other tiles.
   void take_over_from(Step earlier);
+  /// As if a barrier on its pipe stood before the current step, which is not the pipe's first.
+  void insert_barrier() { wait_for(last_finished_[pipe_]); }
   void barrier(Pipe pipe);
   /// The last barrier on all pipes; 0 if there was none.
   Step last_drain() const { return last_drain_; }
@@ -92,6 +104,7 @@ class Ordering {
   std::size_t member_;
   PagedList<Record> records_;
   PerPipe<Clock> pipes_;  // The scalar pipe's holds for everything that is issued later.
+  PerPipe<Step> last_finished_;
   Knowledge others_;
   Step current_ = 0;
   Step last_drain_ = 0;

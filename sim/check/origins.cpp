@@ -13,7 +13,7 @@ Where any_execution(Where where) {
   return where;
 }
 
-std::string source_text(const Origin& origin) {
+std::string source_text(const Origin& origin, const FindingLog& log) {
   const std::string& name = origin.tensor->name;
   switch (origin.cause) {
     case Origin::Cause::never_written:
@@ -22,7 +22,7 @@ std::string source_text(const Origin& origin) {
     case Origin::Cause::padding:
       return fmt::format("the padding past the end of {}", name);
     default:
-      return fmt::format("the padding that {} leaves undefined in {}", name_of(origin.born.op),
+      return fmt::format("the padding that {} leaves undefined in {}", log.call_of(origin.born),
                          name);
   }
 }
@@ -78,21 +78,21 @@ Origin Origins::operator[](Tag tag) const {
 void Origins::report(Tag tag, const std::string& arrival, const Mention& at,
                      FindingLog& log) const {
   const Origin origin = (*this)[tag];
-  std::string message = fmt::format("{}: it comes from {}", arrival, source_text(origin));
+  std::string message = fmt::format("{}: it comes from {}", arrival, source_text(origin, log));
   std::vector<Mention> mentions;
   if (origin.computed) {
-    message += fmt::format(", which {} first computed with", name_of(origin.computed->op));
+    message += fmt::format(", which {} first computed with", log.call_of(*origin.computed));
     mentions.push_back({*origin.computed, "first computes with undefined bytes"});
   }
   if (origin.stored && (!origin.computed || origin.computed->site != origin.stored->site)) {
     mentions.push_back({*origin.stored, "stores undefined bytes"});
   }
-  if (at.where.on_core) mentions.push_back(at);
+  if (at.where.on_core()) mentions.push_back(at);
   const bool clobbered = origin.cause == Origin::Cause::clobbered;
   mentions.push_back(
       {origin.born, clobbered ? "leaves them undefined" : "declares " + origin.tensor->name});
-  if (!at.where.on_core && at.where.site != origin.born.site) mentions.push_back(at);
-  log.add(Kind::uninitialized, fmt::format("{}. {}", message, fix_text(origin)),
+  if (!at.where.on_core() && at.where.site != origin.born.site) mentions.push_back(at);
+  log.add(Kind::uninitialized, fmt::format("{}. {}", message, log.words()(fix_text(origin))),
           std::move(mentions));
 }
 

@@ -33,22 +33,45 @@ std::string core_text(const Where& where) {
   return fmt::format("block {} ({})", where.block, to_string(where.core));
 }
 
-/// Between the cores of one block.
-std::string flag_fix(const Race::Side& before, const Race::Side& after) {
-  const bool scalar = before.where.pipe == Pipe::S;
-  return fmt::format(
-      "cross_core_set(CrossCore::{}, {}, id) after the {}{} and cross_core_wait(id) before the {}",
-      before.where.core.kind == after.where.core.kind ? "vector_pair" : "cube_vector",
-      name_of(scalar ? Pipe::MTE3 : before.where.pipe), noun(before.use),
-      scalar && before.use != isa::Use::read ? ", behind a flag from S to MTE3," : "",
-      noun(after.use));
+/// Between two pipes of one core.
+std::string flag_fix(const Race& race, const isa::Vocabulary& words) {
+  const std::string_view from = name_of(race.first.where.pipe);
+  const std::string_view to = name_of(race.second.where.pipe);
+  return fmt::format("Add {} after the {} and {} before the {}",
+                     words.format("set_flag({}, {}, id)", from, to), noun(race.first.use),
+                     words.format("wait_flag({}, {}, id)", from, to), noun(race.second.use));
 }
 
-void report(const Race& race, std::string message, FindingLog& log) {
+/// A queue sets and waits for the flags itself, so there the fix is the order of its calls.
+std::string queue_hint(const Race& race) {
+  if (!race.tensor.queued) return {};
+  if (race.first.use == isa::Use::read) {
+    return ". With a queue, call FreeTensor only after the last read, and AllocTensor before the "
+           "next write";
+  }
+  return ". With a queue, call EnQue after the last write, and DeQue before the next use";
+}
+
+/// Between the cores of one block.
+std::string cross_flag_fix(const Race::Side& before, const Race::Side& after,
+                           const isa::Vocabulary& words) {
+  const bool scalar = before.where.pipe == Pipe::S;
+  const std::string set = words.format(before.where.core.kind == after.where.core.kind
+                                           ? "cross_core_set(CrossCore::vector_pair, {}, id)"
+                                           : "cross_core_set(CrossCore::cube_vector, {}, id)",
+                                       name_of(scalar ? Pipe::MTE3 : before.where.pipe));
+  return fmt::format(
+      "{} after the {}{} and {}(id) before the {}", set, noun(before.use),
+      scalar && before.use != isa::Use::read ? ", behind a flag from S to MTE3," : "",
+      words("cross_core_wait"), noun(after.use));
+}
+
+void report(const Race& race, std::string message, FindingLog& log,
+            Severity severity = Severity::error) {
   const auto mention = [&](const Race::Side& side) {
-    return Mention{side.where, fmt::format("{} {} it", name_of(side.where.op), verb(side.use))};
+    return Mention{side.where, fmt::format("{} {} it", log.call_of(side.where), verb(side.use))};
   };
-  log.add(Kind::race, std::move(message), {mention(race.first), mention(race.second)});
+  log.add(Kind::race, std::move(message), {mention(race.first), mention(race.second)}, severity);
 }
 
 }  // namespace
@@ -56,23 +79,22 @@ void report(const Race& race, std::string message, FindingLog& log) {
 void report_race_in_core(const Race& race, Circumstances circumstances, FindingLog& log) {
   const std::string_view from = name_of(race.first.where.pipe);
   const std::string_view to = name_of(race.second.where.pipe);
+  const std::string barrier = log.words().format("pipe_barrier({})", from);
   std::string message = headline(race);
   if (from == to) {
-    message += fmt::format(
-        ": both are on pipe {0}, whose instructions can overlap. Put pipe_barrier({0}) between "
-        "them",
-        from);
+    message +=
+        fmt::format(": both are on pipe {}, whose instructions can overlap. Put {} between them",
+                    from, barrier);
     if (race.first.where.op == Op::mmad) {
       message += ". The cube orders two mmads by itself only if each has (m / 16) * (n / 16) >= 10";
     }
   } else {
     message += fmt::format(": nothing orders {} after {}. ", to, from);
-    if (circumstances.fenced)
-      message += fmt::format("pipe_barrier({}) orders only its own pipe. ", from);
-    message += fmt::format(
-        "Add set_flag({0}, {1}, id) after the {2} and wait_flag({0}, {1}, id) before the {3}", from,
-        to, noun(race.first.use), noun(race.second.use));
-    if (circumstances.half_flagged) message += ", or pass unit_flag to both";
+    if (circumstances.fenced) message += fmt::format("{} orders only its own pipe. ", barrier);
+    message += flag_fix(race, log.words());
+    if (circumstances.half_flagged)
+      message += fmt::format(", or pass {} to both", log.words()("unit_flag"));
+    message += queue_hint(race);
   }
   if (circumstances.redeclared) {
     message += fmt::format(". The {} was of an earlier tensor, whose bytes {} has taken over",
@@ -81,7 +103,16 @@ void report_race_in_core(const Race& race, Circumstances circumstances, FindingL
   report(race, std::move(message), log);
 }
 
+void report_doubtful_order(const Race& race, FindingLog& log) {
+  report(race,
+         fmt::format("{}: the vendor's manual does not settle whether its compiler orders a scalar "
+                     "store to GM. {}",
+                     headline(race), flag_fix(race, log.words())),
+         log, Severity::warning);
+}
+
 void report_race_between_cores(const Race& race, FindingLog& log) {
+  const isa::Vocabulary& words = log.words();
   const Where& first = race.first.where;
   const Where& second = race.second.where;
   std::string message =
@@ -95,19 +126,22 @@ void report_race_between_cores(const Race& race, FindingLog& log) {
     const Race::Side& read = read_first ? race.first : race.second;
     const Race::Side& write = read_first ? race.second : race.first;
     message += fmt::format("If the read needs these data, add {}; if it needs the earlier ones, {}",
-                           flag_fix(write, read), flag_fix(read, write));
+                           cross_flag_fix(write, read, words), cross_flag_fix(read, write, words));
   } else if (first.block == second.block) {
     const bool twins = first.core.kind == second.core.kind;
-    message += twins ? "Both vector cores run this body: give each its own bytes by "
-                       "sub_block_idx(), or add "
-                     : "Add ";
-    message += flag_fix(race.first, race.second);
-  } else if (reads || adds) {
-    message += "Put a block_barrier between them, or use two launches";
-  } else {
     message +=
-        "Give each block its own bytes (data_move stores whole 32 B blocks), add atomically in "
-        "both, or put a block_barrier between them";
+        twins ? fmt::format(
+                    "Both vector cores run this body: give each its own bytes by {}(), or add ",
+                    words("sub_block_idx"))
+              : "Add ";
+    message += cross_flag_fix(race.first, race.second, words);
+  } else if (reads || adds) {
+    message += fmt::format("Put a {} between them, or use two launches", words("block_barrier"));
+  } else {
+    message += fmt::format(
+        "Give each block its own bytes ({} stores whole 32 B blocks), add atomically in both, or "
+        "put a {} between them",
+        words("data_move"), words("block_barrier"));
   }
   report(race, std::move(message), log);
 }

@@ -27,6 +27,8 @@ struct Circumstances {
 };
 
 void report_race_in_core(const Race& race, Circumstances circumstances, FindingLog& log);
+/// A conflict that the vendor's compiler may or may not order.
+void report_doubtful_order(const Race& race, FindingLog& log);
 void report_race_between_cores(const Race& race, FindingLog& log);
 /// Scalar stores to different bytes of one cache line.
 void report_shared_line(const Race& race, FindingLog& log);

@@ -4,12 +4,22 @@
 
 namespace tiksim::check {
 
-SiteId Sites::intern(SiteId frame, Source at) {
-  const Site site{frame, {at.file_name(), static_cast<int>(at.line())}};
+SiteId Sites::intern(SiteId frame, Place at) {
+  const Site site{frame, {at.file, static_cast<int>(at.line)}, at.call != nullptr ? at.call : ""};
   const std::scoped_lock lock(mutex_);
   const auto [entry, is_new] = ids_.try_emplace(site, static_cast<SiteId>(sites_.size()));
   if (is_new) sites_.push_back(site);
   return entry->second;
+}
+
+std::string Sites::call_at(SiteId site) const {
+  const std::scoped_lock lock(mutex_);
+  return sites_[site].call;
+}
+
+std::string Sites::call_of(const Where& where) const {
+  std::string call = call_at(where.site);
+  return call.empty() ? std::string(name_of(where.op)) : call;
 }
 
 Location Sites::locate(SiteId site) const {
@@ -24,7 +34,7 @@ Location Sites::locate(SiteId site) const {
 
 Location Sites::locate(const Where& where) const {
   Location location = locate(where.site);
-  if (!where.on_core) return location;
+  if (!where.on_core()) return location;
   location.core = where.core;
   if (where.pipe != Pipe::ALL) location.pipe = where.pipe;
   if (where.execution == Where::kAnyExecution) return location;

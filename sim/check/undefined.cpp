@@ -94,7 +94,7 @@ void tag_results(const Tagging& tagging, const Chip& chip, Origins& origins, Tag
                       .peek = [&](const Operand& operand) { return tags.peek(operand); }});
   }
 
-  for (const auto& [operand, use, span] : footprint.accesses) {
+  for (const auto& [operand, use, span, role] : footprint.accesses) {
     if (use == Use::clobber) {
       tags.assign(operand, span,
                   origins.begin(Origin::Cause::clobbered, *operand.tensor, tagging.where));

@@ -27,22 +27,23 @@ void UnitFlags::see(const isa::Instruction& instruction, const isa::Footprint& f
     const std::optional<Where>& releaser = released_by_[tile];
     if (releaser.has_value() == (fix != nullptr)) return;
     const std::string waits =
-        fmt::format("{} waits for ever at the unit flag of tile {} of {}", name_of(where.op),
+        fmt::format("{} waits for ever at the unit flag of tile {} of {}", log.call_of(where),
                     tile - sum.base / tile_bytes, sum.tensor->name);
     if (releaser) {
-      log.stop(Kind::deadlock,
-               waits +
-                   ": an mmad has released it, and no fixpipe has handed it back. Pass "
-                   "UnitFlag::release only to the last mmad into an accumulator, and to the "
-                   "fixpipe, which must drain every tile",
-               {{where, "waits here"}, {*releaser, "released the tile"}});
+      log.stop(
+          Kind::deadlock,
+          fmt::format(
+              "{}: an mmad has released it, and no fixpipe has handed it back. Pass {} only to the "
+              "last mmad into an accumulator, and to the fixpipe, which must drain every tile",
+              waits, log.words()("UnitFlag::release")),
+          {{where, "waits here"}, {*releaser, "released the tile"}});
     }
-    log.stop(Kind::deadlock,
-             waits +
-                 ": no mmad has released it since it was last drained. Pass UnitFlag::release to "
-                 "the last mmad into the accumulator, and UnitFlag::hold to a fixpipe whose tiles "
-                 "are read again",
-             {{where, "waits here"}});
+    log.stop(
+        Kind::deadlock,
+        fmt::format("{}: no mmad has released it since it was last drained. Pass {} to the last "
+                    "mmad into the accumulator, and {} to a fixpipe whose tiles are read again",
+                    waits, log.words()("UnitFlag::release"), log.words()("UnitFlag::hold")),
+        {{where, "waits here"}});
   });
   if (flag != UnitFlag::release) return;
   for_each_tile([&](Index tile) {

@@ -105,7 +105,8 @@ void read_instructions(Reader& reader, Chip& chip) {
                    .load2d_decrement = reader.flag("features.load2d_decrement"),
                    .unit_flag = reader.flag("features.unit_flag"),
                    .select_from_ub = reader.flag("features.select_from_ub"),
-                   .reduce_stride_zero = reader.flag("features.reduce_stride_zero")};
+                   .reduce_stride_zero = reader.flag("features.reduce_stride_zero"),
+                   .reduce_order = reader.flag("features.reduce_order")};
   for (const Op op : kOps) {
     if (!isa::has_signatures(op)) continue;
     const std::string key = fmt::format("instructions.{}", name_of(op));

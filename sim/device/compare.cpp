@@ -22,6 +22,7 @@ Comparison compare(const std::string& tensor, const Array& got, std::span<const 
   result.tensor = tensor;
   result.against = std::move(against);
   result.elements = got.size();
+  result.tolerance = tolerance;
 
   double largest = 0;
   for (const double value : expected) {
@@ -54,7 +55,8 @@ bool Report::passed() const {
   const auto is_error = [](const Finding& finding) {
     return finding.severity() == Severity::error;
   };
-  return verified.value_or(true) && std::ranges::none_of(findings, is_error);
+  return verified.value_or(true) && program_status.value_or(0) == 0 &&
+         std::ranges::none_of(findings, is_error);
 }
 
 }  // namespace tiksim

@@ -23,6 +23,9 @@ Operand element_at(Operand operand, Index address) {
 }
 
 bool same_tensor(const Operand& a, const Operand& b) {
+  if (a && b && a.tensor->raw && b.tensor->raw) {  // They may be two names for the same bytes.
+    return a.buffer() == b.buffer() && a.allocation == b.allocation;
+  }
   return a.tensor == b.tensor && a.allocation == b.allocation;
 }
 
@@ -108,7 +111,7 @@ std::optional<std::size_t> Explainer::last_writer(const Operand& element,
       continue;
     }
     isa::describe(instruction, machine_.chip, footprint);
-    for (const auto& [operand, use, span] : footprint.accesses) {
+    for (const auto& [operand, use, span, role] : footprint.accesses) {
       if (use != isa::Use::read && same_tensor(operand, element) &&
           span.contains(element.address())) {
         return event;
@@ -125,7 +128,7 @@ Explainer::Derivation Explainer::derive(const Issued& issued, const Operand& ele
     const Span span = from.coalesced();
     const bool itself = same_tensor(src, element) && span.start == address && span.runs() == 1;
     for (Input& input : derivation.inputs) {
-      if (itself || !same_tensor(input.operand, src) || input.operand.offset != src.offset)
+      if (itself || !same_tensor(input.operand, src) || input.operand.address() != src.address())
         continue;
       input.extent = {std::min(input.extent.begin, span.start),
                       std::max(input.extent.end, span.end())};
@@ -204,7 +207,7 @@ void Explainer::walk(const Operand& element, std::size_t before, int depth) {
         before < events_.size() && events_[before].where.site == event.where.site;
     if (!is_new && !starts_the_chain) return;
 
-    std::string description(name_of(event.where.op));
+    std::string description = machine_.sites.call_of(event.where);
     if (repeat && isa::is_vector(event.where.op))
       description += fmt::format(", repeat {}", *repeat);
     std::vector<std::string> reads;

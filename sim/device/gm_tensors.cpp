@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "isa/describe.hpp"
+#include "device/read_back.hpp"
 #include "tiksim/error.hpp"
 #include "tiksim/files.hpp"
 #include "tiksim/tensor_file.hpp"
@@ -12,32 +12,7 @@
 namespace tiksim {
 namespace {
 
-constexpr Index kGiB = Index{1} << 30;
-constexpr Index kMaxGmWithValues = 8 * kGiB;
-constexpr Index kMaxGmForTiming = 16 * kGiB;
 constexpr std::size_t kMaxRank = 16;
-constexpr Index kGmAlignment = 512;
-constexpr std::size_t kRangesShown = 6;
-
-/// "y[96..99] (4 of its 100 elements)"
-std::string ranges_text(const exec::GmTensor& tensor, const std::vector<ByteRange>& ranges) {
-  const TensorInfo& info = tensor.info();
-  std::vector<std::string> shown;
-  Index bytes = 0;
-  for (const ByteRange range : ranges) {
-    bytes += range.size();
-    if (shown.size() < kRangesShown) {
-      shown.push_back(isa::element_text(info, tensor.elements().start, range));
-    }
-  }
-  if (ranges.size() > shown.size()) {
-    shown.push_back(
-        fmt::format("and {} more ranges", with_commas(std::ssize(ranges) - std::ssize(shown))));
-  }
-  return fmt::format("{} ({} of its {} elements)", fmt::join(shown, ", "),
-                     with_commas(ceil_div(bytes, size_of(info.dtype))),
-                     with_commas(element_count(info.shape)));
-}
 
 }  // namespace
 
@@ -55,13 +30,7 @@ void GmTensors::require_room(const TensorDescription& tensor) const {
     throw RequestError(
         fmt::format("{} must have at most {} extents, and none negative", text, kMaxRank));
   }
-  const Index limit = machine_.computes_values ? kMaxGmWithValues : kMaxGmForTiming;
-  if (element_count(tensor.shape) > (limit - next_address_) / size_of(tensor.dtype)) {
-    throw RequestError(fmt::format(
-        "{} takes the run's GM tensors past their limit: {} GiB with values, and {} GiB with "
-        "--timing-only. Use a smaller shape",
-        text, kMaxGmWithValues / kGiB, kMaxGmForTiming / kGiB));
-  }
+  session_.require_room(tensor.name, tensor.dtype, tensor.shape);
   if (tensor.role != TensorRole::workspace &&
       std::ranges::any_of(declared_, [&](const TensorDescription& other) {
         return other.name == tensor.name && other.role != TensorRole::workspace;
@@ -98,25 +67,18 @@ Operand GmTensors::declare(const TensorDescription& tensor, const GmOptions& opt
     return {};
 
   const bool given = is_given(tensor.role);
-  exec::GmTensor& made = machine_.gm.emplace_back(
-      TensorInfo{
-          .name = tensor.name,
-          .dtype = tensor.dtype,
-          .shape = tensor.shape,
-          .bytes = round_up(element_count(tensor.shape) * size_of(tensor.dtype), kBlockBytes),
-          .site = where.site,
-          .gm_index = static_cast<int>(machine_.gm.size()),
-          .read_only = given && !is_result(tensor.role),
-          .l2_bypass = options.l2_bypass},
-      next_address_);
-  next_address_ += round_up(made.info().bytes, kGmAlignment);
-
-  using Cause = check::Origin::Cause;
-  const Tag unwritten = machine_.origins.begin(Cause::never_written, made.info(), where);
-  made.initialise(
-      given || options.zeroed ? kDefined : unwritten,
-      options.zeroed ? kDefined : machine_.origins.begin(Cause::padding, made.info(), where),
-      given ? first_contents(tensor, options) : exec::GmTensor::Maker{});
+  exec::GmTensor& made = session_.allocate(
+      {.name = tensor.name,
+       .dtype = tensor.dtype,
+       .shape = tensor.shape,
+       .bytes = round_up(element_count(tensor.shape) * size_of(tensor.dtype), kBlockBytes),
+       .read_only = given && !is_result(tensor.role),
+       .l2_bypass = options.l2_bypass},
+      where);
+  if (given || options.zeroed) {
+    made.initialise(kDefined, options.zeroed ? kDefined : made.padding(),
+                    given ? first_contents(tensor, options) : exec::GmTensor::Maker{});
+  }
   if (is_result(tensor.role)) results_.push_back(&made);
 
   // A kernel's generator runs at once, unless --timing-only may never need its floats.
@@ -138,51 +100,12 @@ const Array& GmTensors::initial_values(const Operand& tensor) {
   return kept->second;
 }
 
-void GmTensors::check_results(check::FindingLog& log) const {
+void GmTensors::check_results() const {
   for (const exec::GmTensor* tensor : results_) {
-    std::vector<TaggedRange> found;
-    tensor->find_undefined({tensor->elements().start, tensor->elements().end()}, found);
-
-    // Cores that run the same lines share a finding.
-    struct Story {
-      Tag tag;
-      std::vector<ByteRange> ranges;
-    };
-    std::vector<Story> stories;
-    std::map<Tag, std::size_t> story_of_tag;
-    std::map<std::array<SiteId, 3>, std::size_t> story_of_lines;
-    for (const auto& [bytes, tag] : found) {
-      if (!story_of_tag.contains(tag)) {
-        const check::Origin origin = machine_.origins[tag];
-        const std::array lines{origin.born.site, origin.computed.value_or(check::Where{}).site,
-                               origin.stored.value_or(check::Where{}).site};
-        const auto [story, is_new] = story_of_lines.try_emplace(lines, stories.size());
-        if (is_new) stories.push_back({tag, {}});
-        story_of_tag[tag] = story->second;
-      }
-      std::vector<ByteRange>& ranges = stories[story_of_tag[tag]].ranges;
-      if (!ranges.empty() && ranges.back().end == bytes.begin) {
-        ranges.back().end = bytes.end;
-      } else {
-        ranges.push_back(bytes);
-      }
-    }
-
     const TensorInfo& info = tensor->info();
-    const check::Mention declared{{.site = info.site, .muted = machine_.muted},
-                                  "declares " + info.name};
-    for (const auto& [tag, ranges] : stories) {
-      const std::string elements = ranges_text(*tensor, ranges);
-      if (!machine_.origins[tag].untouched()) {
-        machine_.origins.report(tag, elements + " is undefined", declared, log);
-        continue;
-      }
-      log.add(Kind::unwritten_output,
-              fmt::format("{} is never written. Check the loop bounds and the tail: data_move "
-                          "copies whole 32 B blocks",
-                          elements),
-              {declared});
-    }
+    report_undefined(*tensor, {tensor->elements().start, tensor->elements().end()},
+                     {{.site = info.site, .muted = machine_.muted}, "declares " + info.name},
+                     Severity::error, machine_, session_.log());
   }
 }
 

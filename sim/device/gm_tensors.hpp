@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "exec/machine.hpp"
+#include "device/session.hpp"
 #include "tiksim/run_options.hpp"
 #include "tiksim/tensor_options.hpp"
 
@@ -18,8 +18,8 @@ constexpr bool is_result(TensorRole role) {
 
 class GmTensors {
  public:
-  GmTensors(exec::Machine& machine, const RunOptions& options, std::vector<std::string>& notes)
-      : machine_(machine), options_(options), notes_(notes) {}
+  GmTensors(Session& session, const RunOptions& options, std::vector<std::string>& notes)
+      : session_(session), machine_(session.machine()), options_(options), notes_(notes) {}
 
   /// Empty for an optional input that the user did not give.
   Operand declare(const TensorDescription& tensor, const GmOptions& options,
@@ -30,19 +30,19 @@ class GmTensors {
   const Array& initial_values(const Operand& tensor);
 
   /// Reports the undefined bytes of every result.
-  void check_results(check::FindingLog& log) const;
+  void check_results() const;
 
  private:
   void require_room(const TensorDescription& tensor) const;
   exec::GmTensor::Maker first_contents(const TensorDescription& tensor, const GmOptions& options);
 
+  Session& session_;
   exec::Machine& machine_;
   const RunOptions& options_;
   std::vector<std::string>& notes_;
   std::vector<TensorDescription> declared_;
   std::vector<exec::GmTensor*> results_;
   std::map<const TensorInfo*, Array> initial_;  // Of in-out tensors.
-  Index next_address_ = 0;
 };
 
 }  // namespace tiksim

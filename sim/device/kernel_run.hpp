@@ -1,12 +1,9 @@
-// One pass through a kernel's host code, with everything behind `Tik`.
+// One pass through a kernel's host code. It gives the kernel its parameters and its named tensors,
+// and compares the results. The device itself is the session.
 #pragma once
 
-#include <memory>
-
-#include "device/explain.hpp"
 #include "device/gm_tensors.hpp"
 #include "device/parameters.hpp"
-#include "exec/launch.hpp"
 
 namespace tiksim {
 
@@ -16,25 +13,29 @@ class KernelRun {
 
   using HostCode = std::function<void(KernelRun&)>;
 
-  KernelRun(std::string name, HostCode host_code, const RunOptions& options, Mode mode);
+  KernelRun(std::string name, HostCode host_code, const RunOptions& options, Mode mode,
+            const isa::Vocabulary& words = isa::kDslVocabulary);
 
   Result run();
   KernelDescription describe();
 
-  // For `Tik`
+  // For front ends
 
-  const Chip& chip() const { return machine_.chip; }
+  const Chip& chip() const { return session_.chip(); }
+  Session& session() { return session_; }
+  const RunOptions& options() const { return options_; }
+  bool describes() const { return mode_ == Mode::describe; }
   const std::string& name() const { return name_; }
-  bool computes_values() const { return machine_.computes_values; }
+  bool computes_values() const { return session_.machine().computes_values; }
   Parameters& parameters() { return parameters_; }
   GmTensors& tensors() { return tensors_; }
   Report& report() { return report_; }
 
-  Operand declare(const TensorDescription& tensor, const GmOptions& options, Source at);
-  void launch(Unit unit, Index blocks, std::function<void(exec::CoreRun&)> body, Source at);
+  Operand declare(const TensorDescription& tensor, const GmOptions& options, check::Place at);
+  void launch(LaunchRequest request, check::Place at);
   void host_step(std::string_view name, const std::vector<Operand>& reads,
                  const std::vector<Operand>& writes, bool steers, const std::function<void()>& body,
-                 Source at);
+                 check::Place at);
   const Array& values(const Operand& operand);
   Array& writable(const Operand& operand);
   void reference(const Operand& output, Tolerance tolerance,
@@ -47,7 +48,6 @@ class KernelRun {
     std::optional<std::vector<double>> expected;
   };
 
-  check::Where here(Source at);
   exec::GmTensor& gm_tensor(const Operand& operand);
   /// False where a finding stopped the kernel.
   bool run_body();
@@ -56,8 +56,6 @@ class KernelRun {
   std::optional<std::string> unknown_name(const KernelDescription& kernel) const;
   void require_known_names();
   void compare_results();
-  void time_launches();
-  void fill_report();
 
   std::string name_;
   HostCode host_code_;
@@ -65,18 +63,13 @@ class KernelRun {
   Mode mode_;
   Report report_;
 
-  exec::Machine machine_;
-  exec::Tally tally_;
-  check::Where last_call_;
+  Session session_;
   Parameters parameters_;
   GmTensors tensors_;
-  std::unique_ptr<Explainer> explainer_;
 
   HostStep::Tensors writable_;
   std::vector<Reference> references_;
-  std::vector<timing::Launch> launches_;
-  std::vector<SiteId> launch_sites_;
-  std::set<Unit> units_;
+  Index launches_ = 0;  // Also while describing, when the session sees none.
 };
 
 }  // namespace tiksim

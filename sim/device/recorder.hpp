@@ -6,13 +6,13 @@
 
 namespace tiksim {
 
-/// Follows a whole run: first every instruction's execution, then every instruction's timing.
+/// Follows a whole run. Each instruction is executed before it is timed.
 class Recorder : public exec::Observer {
  public:
   /// Both arguments last until `finish` has returned.
   virtual void begin(const exec::Machine& machine, const RunOptions& options) = 0;
-  /// Neither of these two is called where a finding stopped the run.
-  virtual void begin_timing(const std::vector<timing::Launch>& /*launches*/) {}
+  /// Before the steps of each launch are timed. The launch lasts until `finish` has returned.
+  virtual void begin_timing(const timing::Launch& /*launch*/) {}
   virtual void timed(const timing::StepTiming& /*step*/) {}
   virtual void finish(Report& report) = 0;
 };

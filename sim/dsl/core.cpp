@@ -5,13 +5,18 @@
 
 #include <cstring>
 
-#include "exec/core_run.hpp"
+#include "exec/print.hpp"
 #include "tiksim/error.hpp"
 
 namespace tiksim {
 namespace {
 
 constexpr Index kMaxCopies = 4096;
+
+Scope sync_scope(exec::CoreRun& run, check::Sync sync) {
+  const check::Sync before = std::exchange(run.modes().sync, sync);
+  return Scope([&run, before] { run.modes().sync = before; });
+}
 
 }  // namespace
 
@@ -91,8 +96,13 @@ void Core::write(const Operand& element, Immediate value, Source at) {
 void Core::scalar_work(Index cycles, Source at) { run_.issue(isa::ScalarWork{cycles}, at); }
 
 Scope Core::manual_sync() {
-  ++run_.modes().manual;
-  return Scope([this] { --run_.modes().manual; });
+  return sync_scope(run_,
+                    run_.machine().auto_sync == true ? check::Sync::compiler : check::Sync::manual);
+}
+
+Scope Core::compiler_sync() {
+  return sync_scope(
+      run_, run_.machine().auto_sync == false ? check::Sync::manual : check::Sync::compiler);
 }
 
 void Core::set_flag(Pipe pipe, Pipe trigger_pipe, Index event_id, Source at) {
@@ -118,6 +128,10 @@ void Core::cross_core_wait(Index flag_id, Source at) {
 Scope Core::frame(Source caller) {
   run_.calls().push(caller);
   return Scope([this] { run_.calls().pop(); });
+}
+
+void Core::print(const Operand& from, std::optional<Index> count, Source at) {
+  exec::print(run_, from, count, at);
 }
 
 Scope Core::suppress(Kind kind) {

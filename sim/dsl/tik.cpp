@@ -102,7 +102,7 @@ void Tik::launch(Unit unit, Index blocks, const Body& body, Source at) {
     Core core(run);
     body(core);
   };
-  run_.launch(unit, blocks, on_core, at);
+  run_.launch({run_.name(), unit, blocks, on_core}, at);
 }
 
 void Tik::launch_mixed(Index blocks, const Body& cube, const Body& vector, Source at) {

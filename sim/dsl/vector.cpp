@@ -1,68 +1,16 @@
-// Turns the vector calls into instructions: resolves masks, and fills in dense strides.
+// Turns the vector calls into instructions.
 #include <algorithm>
 
-#include "exec/core_run.hpp"
+#include "exec/registers.hpp"
 #include "tiksim/dsl/core.hpp"
 
 namespace tiksim {
 namespace {
 
-using isa::LaneSet;
-using isa::VectorOperand;
-
-/// Sets the core's mask register, unless the call keeps it.
-isa::VectorLoop loop_of(exec::CoreRun& run, const Mask& mask, Index repeat,
-                        std::initializer_list<DType> types) {
-  const Index lanes = lanes_of(std::ranges::max(types, {}, size_of));
-  LaneSet& kept = run.modes().mask;
-  if (mask.form == Mask::Form::all) kept = LaneSet::first(lanes_of(DType::f16));
-  if (mask.form == Mask::Form::count) kept = LaneSet::first(mask.count);
-  if (mask.form == Mask::Form::bits) kept = LaneSet(mask.high, mask.low);
-  return {mask, kept & LaneSet::first(lanes), lanes, repeat};
-}
-
-VectorOperand strided(Ub<> at, Index blk, std::optional<Index> rep, const isa::VectorLoop& loop) {
-  return {at, blk, rep.value_or(loop.lanes / per_block(at.dtype()))};
-}
-
-isa::Elementwise binary(exec::CoreRun& run, Op op, Ub<> dst, Ub<> src0, Ub<> src1,
-                        const BinaryArgs& args) {
-  const auto loop = loop_of(run, args.mask, args.repeat, {dst.dtype(), src0.dtype(), src1.dtype()});
-  return {op, loop, strided(dst, args.dst_blk, args.dst_rep, loop),
-          strided(src0, args.src0_blk, args.src0_rep, loop),
-          strided(src1, args.src1_blk, args.src1_rep, loop)};
-}
-
-isa::Elementwise unary(exec::CoreRun& run, Op op, Ub<> dst, Ub<> src, Immediate scalar,
-                       const UnaryArgs& args) {
-  const auto loop = loop_of(run, args.mask, args.repeat, {dst.dtype(), src.dtype()});
-  return {op,
-          loop,
-          strided(dst, args.dst_blk, args.dst_rep, loop),
-          strided(src, args.src_blk, args.src_rep, loop),
-          {},
-          scalar,
-          args.round_en};
-}
-
-isa::Reduce reduce(exec::CoreRun& run, Op op, Ub<> dst, Ub<> src, const ReduceArgs& args) {
-  return {op,
-          loop_of(run, args.mask, args.repeat, {src.dtype()}),
-          dst,
-          args.dst_rep,
-          {src, args.src_blk, args.src_rep}};
-}
-
-isa::Select select(exec::CoreRun& run, Ub<> dst, const Operand& sel, Ub<> src0, Ub<> src1,
-                   Immediate scalar, const BinaryArgs& args) {
-  const auto loop = loop_of(run, args.mask, args.repeat, {dst.dtype()});
-  return {loop,
-          strided(dst, args.dst_blk, args.dst_rep, loop),
-          sel,
-          strided(src0, args.src0_blk, args.src0_rep, loop),
-          strided(src1, args.src1_blk, args.src1_rep, loop),
-          scalar};
-}
+using exec::binary;
+using exec::reduce;
+using exec::select;
+using exec::unary;
 
 }  // namespace
 
@@ -101,39 +49,19 @@ TIKSIM_REDUCE(vcgmax) TIKSIM_REDUCE(vcgmin) TIKSIM_REDUCE(vcpadd)
 
 void Core::vector_dup(Ub<> dst, Immediate scalar, const DupArgs& args, Source at) {
   // clang-format on
-  const auto loop = loop_of(run_, args.mask, args.repeat, {dst.dtype()});
-  run_.issue(
-      isa::Elementwise{Op::vector_dup, loop, {dst, args.dst_blk, args.dst_rep}, {}, {}, scalar},
-      at);
+  run_.issue(exec::duplicate(run_, dst, scalar, args), at);
 }
 
 void Core::vconv(Ub<> dst, Ub<> src, const ConvArgs& args, Source at) {
-  const auto loop = loop_of(run_, args.mask, args.repeat, {dst.dtype(), src.dtype()});
-  run_.issue(
-      isa::Convert{loop, strided(dst, args.dst_blk, args.dst_rep, loop),
-                   strided(src, args.src_blk, args.src_rep, loop), args.round_mode, args.deqscale},
-      at);
+  run_.issue(exec::convert(run_, dst, src, args), at);
 }
 
 void Core::vcmp(Compare how, Ub<> src0, Ub<> src1, const CmpArgs& args, Source at) {
-  run_.issue(isa::Comparison{Op::vcmp,
-                             how,
-                             loop_of(run_, args.mask, 1, {src0.dtype()}),
-                             run_.compare_mask(at),
-                             {src0, args.src0_blk},
-                             {src1, args.src1_blk}},
-             at);
+  run_.issue(exec::compare(run_, how, run_.compare_mask(at), src0, src1, args), at);
 }
 
 void Core::vcmpv(Compare how, Ub<> dst, Ub<> src0, Ub<> src1, const CmpvArgs& args, Source at) {
-  const Index lanes = lanes_of(src0.dtype());
-  run_.issue(isa::Comparison{Op::vcmpv,
-                             how,
-                             {kKeepMask, LaneSet::first(lanes), lanes, args.repeat},
-                             dst,
-                             {src0, args.src0_blk, args.src0_rep},
-                             {src1, args.src1_blk, args.src1_rep}},
-             at);
+  run_.issue(exec::compare(how, dst, src0, src1, args), at);
 }
 
 void Core::mov_cmpmask_to_tensor(Ub<> dst, Source at) {
@@ -179,16 +107,16 @@ void Core::vec_reduce_add(Ub<> dst, Ub<> src, Ub<> work, const ReduceArgs& args,
   // More sums than one repeat holds are first folded onto the leading ones.
   for (; sums > lanes; sums = round_down(sums - 1, lanes)) {
     const Index last = round_down(sums - 1, lanes);
-    if (run_.modes().manual > 0) pipe_barrier(Pipe::V, at);
+    if (run_.modes().sync != check::Sync::automatic) pipe_barrier(Pipe::V, at);
     vadd(work, work, work[last], {.mask = sums - last}, at);
   }
-  if (run_.modes().manual > 0) pipe_barrier(Pipe::V, at);
+  if (run_.modes().sync != check::Sync::automatic) pipe_barrier(Pipe::V, at);
   vcadd(dst, work, {.mask = sums}, at);
 }
 
 void Core::vec_rec_high_preci(Ub<> dst, Ub<> src, Ub<> work, const UnaryArgs& args, Source at) {
   const auto in_order = [&] {
-    if (run_.modes().manual > 0) pipe_barrier(Pipe::V, at);
+    if (run_.modes().sync != check::Sync::automatic) pipe_barrier(Pipe::V, at);
   };
   if (dst && src && dst.address() == src.address()) {
     return run_.reject(

@@ -2,8 +2,8 @@
 
 namespace tiksim::exec {
 
-SiteId CallPath::site_of(Source at) {
-  const Key key{at.file_name(), std::uint64_t{frames_.back()} << 32U | at.line()};
+SiteId CallPath::site_of(check::Place at) {
+  const Key key{at.file, at.call, std::uint64_t{frames_.back()} << 32U | at.line};
   auto& recent = recent_[Hash{}(key) >> (64 - kRecentBits)];
   if (recent.first == key) return recent.second;
 

@@ -13,23 +13,26 @@ class CallPath {
  public:
   explicit CallPath(check::Sites& sites) : sites_(sites) {}
 
-  void push(Source caller) { frames_.push_back(site_of(caller)); }
+  void push(check::Place caller) { frames_.push_back(site_of(caller)); }
   void pop() { frames_.pop_back(); }
 
-  SiteId site_of(Source at);
+  SiteId site_of(check::Place at);
   /// Counts an execution, and gives how many came before.
   std::uint32_t count(SiteId site) { return executions_[site]++; }
 
  private:
   struct Key {
     const char* file;
+    const char* call;
     std::uint64_t frame_and_line;
 
     bool operator==(const Key&) const = default;
   };
   struct Hash {
     std::size_t operator()(const Key& key) const {
-      return std::hash<const char*>{}(key.file) ^ key.frame_and_line * 0x9E3779B97F4A7C15U;
+      return (std::hash<const char*>{}(key.file) + std::hash<const char*>{}(key.call) +
+              key.frame_and_line) *
+             0x9E3779B97F4A7C15U;
     }
   };
   static constexpr unsigned kRecentBits = 10;

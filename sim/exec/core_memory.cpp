@@ -12,8 +12,8 @@ void CoreMemory::cover(const Operand& tensor) {
 
 std::byte* CoreMemory::data(const Operand& operand) {
   const Buffer buffer = operand.buffer();
-  if (buffer == Buffer::GM)
-    return machine_.gm_tensor(operand).array().bytes().data() + operand.offset;
+  if (buffer == Buffer::GM) return machine_.gm_tensor(operand).data() + operand.offset;
+  if (buffer == Buffer::UB && mapped_ub_) return mapped_ub_->data() + operand.address();
 
   constexpr Index kLineBytes = sizeof(Line);
   Storage& storage = buffers_[buffer];
@@ -22,6 +22,14 @@ std::byte* CoreMemory::data(const Operand& operand) {
     storage.lines.resize(ceil_div(storage.end, kLineBytes));
   }
   return reinterpret_cast<std::byte*>(storage.lines.data()) + operand.address();
+}
+
+const Mapping& CoreMemory::map_ub() {
+  if (!mapped_ub_) {
+    mapped_ub_.emplace(machine_.chip.capacity[Buffer::UB]);
+    std::ranges::copy(std::as_bytes(std::span(buffers_[Buffer::UB].lines)), mapped_ub_->data());
+  }
+  return *mapped_ub_;
 }
 
 Tag CoreMemory::worst(const Operand& operand, const Span& span) {

@@ -19,6 +19,10 @@ class CoreMemory final : public check::TagStore {
   /// The byte at which `operand` starts. A buffer gets its bytes when they are first used.
   std::byte* data(const Operand& operand);
 
+  /// Moves UB to where a kernel can hold pointers into it.
+  const Mapping& map_ub();
+  const Mapping* mapped_ub() const { return mapped_ub_ ? &*mapped_ub_ : nullptr; }
+
   Tag worst(const Operand& operand, const Span& span) override;
   bool any_skipped(const Operand& operand, const Span& span);
   void find_undefined(const Operand& operand, ByteRange range,
@@ -39,6 +43,7 @@ class CoreMemory final : public check::TagStore {
 
   Machine& machine_;
   PerBuffer<Storage> buffers_;
+  std::optional<Mapping> mapped_ub_;
 };
 
 }  // namespace tiksim::exec

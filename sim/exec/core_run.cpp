@@ -26,13 +26,15 @@ CoreRun::CoreRun(Machine& machine, Group& group, const CorePlacement& placement)
       allocations_(machine, placement.core.kind, 3 * placement.block + placement.member % 3,
                    tally_.log),
       memory_(machine),
+      raw_tensors_(machine, memory_,
+                   (group.launch_index() << 20U) + 3 * placement.block + placement.member % 3),
       datapath_(machine, memory_, tally_.log),
       ordering_(placement.member),
       hazards_(ordering_),
       program_(machine.chip) {}
 
 /// Field by field, since a copy of what was just written stalls the host.
-const check::Where& CoreRun::here(Source at) {
+const check::Where& CoreRun::here(Place at) {
   last_call_.site = calls_.site_of(at);
   last_call_.execution = calls_.count(last_call_.site);
   last_call_.core = placement_.core;
@@ -40,27 +42,28 @@ const check::Where& CoreRun::here(Source at) {
   last_call_.muted = modes_.muted;
   last_call_.op = Op::data_move;
   last_call_.pipe = Pipe::ALL;
-  last_call_.on_core = true;
   return last_call_;
 }
 
-bool CoreRun::issue(const isa::Instruction& instruction, Source at) {
+bool CoreRun::issue(const isa::Instruction& instruction, Place at) {
   const check::Where& where = here(at);
   group_.count_instruction(where);
   try {
-    isa::describe(instruction, chip(), footprint_);
+    isa::describe(instruction, chip(), footprint_, machine_.sites.words());
     require_runnable(instruction);
-  } catch (isa::Illegal& illegal) {
+  } catch (const isa::Illegal& illegal) {
+    last_call_.op = footprint_.op;
     last_call_.pipe = footprint_.pipe;
-    tally_.log.add(illegal.kind, std::move(illegal.message), {{where}});
+    tally_.log.add(illegal.kind, tally_.log.call_of(where) + ": " + illegal.message, {{where}});
     mark_valid(isa::destination_of(instruction));
     if (!still_orders(instruction, illegal.kind)) return false;
   }
   last_call_.op = footprint_.op;
   last_call_.pipe = footprint_.pipe;
+  if (footprint_.spills) warn_of_spill(where);
   tally_.count(footprint_);
   program_.append(instruction, footprint_, where.site);
-  const check::Step step = ordering_.issue(where, footprint_, modes_.manual > 0);
+  const check::Step step = ordering_.issue(where, footprint_, sync_of(footprint_));
 
   if (const auto* set = std::get_if<isa::SetFlag>(&instruction)) {
     flags_.issue_set(set->flag, where, tally_.log);
@@ -82,8 +85,8 @@ bool CoreRun::issue(const isa::Instruction& instruction, Source at) {
 }
 
 void CoreRun::require_runnable(const isa::Instruction& instruction) const {
-  const auto reject = [&](Kind kind, std::string_view why) {
-    throw isa::Illegal{kind, fmt::format("{}: {}", name_of(footprint_.op), why)};
+  const auto reject = [](Kind kind, std::string_view why) {
+    throw isa::Illegal{kind, std::string(why)};
   };
   const auto require_pipe = [&](Pipe pipe) {
     if (isa::core_has(placement_.core.kind, pipe)) return;
@@ -112,6 +115,36 @@ bool CoreRun::still_orders(const isa::Instruction& instruction, Kind fault) cons
   const isa::Flag& flag = set != nullptr ? set->flag : wait->flag;
   return isa::core_has(placement_.core.kind, flag.from) &&
          isa::core_has(placement_.core.kind, flag.to);
+}
+
+check::Sync CoreRun::sync_of(const isa::Footprint& footprint) const {
+  using enum check::Sync;
+  if (modes_.sync != compiler) return modes_.sync;
+  if (placement_.core.kind == CoreKind::cube) return manual;
+  const bool stores_to_gm = footprint.op == Op::scalar_write && !footprint.accesses.empty() &&
+                            footprint.accesses[0].operand.buffer() == Buffer::GM;
+  return stores_to_gm ? doubtful : compiler;
+}
+
+/// The chip does not mind, and the bytes beyond may be unused, so this is no error.
+void CoreRun::warn_of_spill(const check::Where& where) {
+  const isa::Access* furthest = nullptr;
+  Index beyond = 0;
+  for (const isa::Access& access : footprint_.accesses) {
+    const Operand& operand = access.operand;
+    const Index past = std::max(access.span.end() - operand.base - operand.tensor->bytes,
+                                operand.base - access.span.start);
+    if (access.use != isa::Use::write || past <= beyond) continue;
+    beyond = past;
+    furthest = &access;
+  }
+  const TensorInfo& tensor = *furthest->operand.tensor;
+  tally_.log.warn(Kind::out_of_bounds,
+                  fmt::format("{} writes {} B outside {}, which has {} B in {}, and so over "
+                              "whatever lies next to it. Make it larger, or write less",
+                              tally_.log.call_of(where), with_commas(beyond), tensor.name,
+                              with_commas(tensor.bytes), name_of(tensor.buffer)),
+                  {{where, "writes it"}, {{.site = tensor.site}, "declares " + tensor.name}});
 }
 
 bool CoreRun::is_blocked(const isa::Instruction& instruction) {
@@ -155,8 +188,16 @@ void CoreRun::work(const isa::Instruction& instruction, const isa::Footprint& fo
   if (footprint.unit_flag) unit_flags_.see(instruction, footprint, where, tally_.log);
   hazards_.touch(footprint);
   group_.touch_gm(footprint, ordering_, hazards_);
-  for (const auto [awaited, by_tile, reused] : hazards_.settle(tally_.log)) {
-    by_tile ? program_.add_handover(step, awaited) : program_.add_wait(step, awaited);
+  for (const auto [awaited, how, reused] : hazards_.settle(tally_.log)) {
+    using How = check::AutoWait::How;
+    // clang-format off
+    switch (how) {
+      case How::edge:    program_.add_wait(step, awaited); break;
+      case How::by_tile: program_.add_handover(step, awaited); break;
+      case How::barrier: program_.insert_barrier(step); break;
+      case How::flag:    program_.insert_flag(step, awaited); break;
+    }
+    // clang-format on
     if (const check::Where& reader = ordering_[awaited].where;
         reused != nullptr && reader.pipe != where.pipe) {
       tally_.clues.reuses.try_emplace({where.site, reader.site}, reused);
@@ -209,7 +250,7 @@ void CoreRun::require_nothing_held(std::string_view occasion) {
   tally_.log.stop(Kind::deadlock, std::move(message), std::move(mentions));
 }
 
-void CoreRun::reject(Kind kind, std::string message, Source at) {
+void CoreRun::reject(Kind kind, std::string message, Place at) {
   tally_.log.add(kind, std::move(message), {{here(at)}});
 }
 
@@ -219,13 +260,13 @@ void CoreRun::mark_valid(const Operand& tensor) {
   memory_.assign(tensor, {tensor.base, tensor.tensor->bytes}, machine_.clean());
 }
 
-Operand CoreRun::allocate(const TensorRequest& request, Source at) {
+Operand CoreRun::allocate(const TensorRequest& request, Place at) {
   const check::Where where = here(at);
   const Operand tensor = allocations_.allocate(request, where);
   Index& peak = tally_.peak_bytes[request.buffer];
   peak = std::max(peak, allocations_.peak(request.buffer));
   memory_.cover(tensor);
-  if (modes_.manual > 0) hazards_.declare(tensor);
+  if (modes_.sync != check::Sync::automatic) hazards_.declare(tensor);
   for (Observer* observer : machine_.observers) observer->allocated(scope_of(tensor));
 
   // A held instruction may still have to read what these bytes held before.
@@ -244,6 +285,15 @@ Operand CoreRun::allocate(const TensorRequest& request, Source at) {
   return tensor;
 }
 
+Operand CoreRun::name(const RawRequest& request, Place at) {
+  const auto [tensor, is_new] = raw_tensors_.name(request, here(at));
+  if (!is_new || request.buffer == Buffer::CMP) return tensor;
+  Index& peak = tally_.peak_bytes[request.buffer];
+  peak = std::max(peak, tensor.base + tensor.tensor->bytes);
+  for (Observer* observer : machine_.observers) observer->allocated(scope_of(tensor));
+  return tensor;
+}
+
 void CoreRun::release(const Operand& tensor) noexcept {
   if (!allocations_.is_live(tensor)) return;
   for (Observer* observer : machine_.observers) observer->released(scope_of(tensor));
@@ -254,7 +304,7 @@ TensorScope CoreRun::scope_of(const Operand& tensor) const {
   return {tensor, group_.launch_index(), placement_.block, placement_.core, ordering_.issued()};
 }
 
-Operand CoreRun::compare_mask(Source at) {
+Operand CoreRun::compare_mask(Place at) {
   if (!compare_mask_) {
     compare_mask_ = allocate({Buffer::CMP, DType::u8, "the compare mask", {16}, 0}, at);
   }

@@ -11,12 +11,14 @@
 #include "exec/allocations.hpp"
 #include "exec/call_path.hpp"
 #include "exec/datapath.hpp"
+#include "exec/raw_tensors.hpp"
 #include "exec/tally.hpp"
 #include "timing/program.hpp"
 
 namespace tiksim::exec {
 
 class Group;
+using check::Place;
 
 /// A core's place in a launch.
 struct CorePlacement {
@@ -29,12 +31,18 @@ struct CorePlacement {
 
 class CoreRun {
  public:
-  /// State that a kernel sets, and later instructions inherit.
+  /// How the kernel asks to be checked.
   struct Modes {
-    int manual = 0;  ///< Open `manual_sync` scopes.
+    check::Sync sync = check::Sync::automatic;
     check::KindSet muted = 0;
+  };
+
+  /// State that a kernel sets, and later instructions inherit.
+  struct Registers {
     Atomic atomic = Atomic::off;
     isa::LaneSet mask = isa::LaneSet::first(128);
+    bool counter_mode = false;
+    Index count = 0;  ///< The mask, as counter mode reads it.
   };
 
   CoreRun(Machine& machine, Group& group, const CorePlacement& placement);
@@ -42,6 +50,8 @@ class CoreRun {
   const Chip& chip() const { return machine_.chip; }
   const CorePlacement& placement() const { return placement_; }
   Modes& modes() { return modes_; }
+  Registers& registers() { return registers_; }
+  Machine& machine() { return machine_; }
   CallPath& calls() { return calls_; }
   Allocations& allocations() { return allocations_; }
   CoreMemory& memory() { return memory_; }
@@ -49,19 +59,21 @@ class CoreRun {
   Tally& tally() { return tally_; }
 
   /// The next execution of a line.
-  const check::Where& here(Source at);
+  const check::Where& here(Place at);
 
   /// False for an illegal instruction, which becomes a finding and is left out.
-  bool issue(const isa::Instruction& instruction, Source at);
+  bool issue(const isa::Instruction& instruction, Place at);
   /// A finding on a call that is no instruction.
-  void reject(Kind kind, std::string message, Source at);
+  void reject(Kind kind, std::string message, Place at);
   /// Keeps a tensor that an illegal instruction did not write from raising further findings.
   void mark_valid(const Operand& tensor);
 
-  Operand allocate(const TensorRequest& request, Source at);
+  Operand allocate(const TensorRequest& request, Place at);
+  Operand name(const RawRequest& request, Place at);
   void release(const Operand& tensor) noexcept;
-  Operand compare_mask(Source at);
+  Operand compare_mask(Place at);
   bool reaches(const Operand& operand) const {
+    if (operand.tensor->raw) return raw_tensors_.owns(operand);
     return operand.buffer() == Buffer::GM || allocations_.is_live(operand);
   }
 
@@ -87,6 +99,8 @@ class CoreRun {
   void require_runnable(const isa::Instruction& instruction) const;
   /// A flag whose only fault is its event id still orders its pipes, so that no races follow.
   bool still_orders(const isa::Instruction& instruction, Kind fault) const;
+  check::Sync sync_of(const isa::Footprint& footprint) const;
+  void warn_of_spill(const check::Where& where);
   bool is_blocked(const isa::Instruction& instruction);
   void perform(const isa::Instruction& instruction, const isa::Footprint& footprint,
                check::Step step);
@@ -101,11 +115,13 @@ class CoreRun {
   Tally& tally_;
   CorePlacement placement_;
   Modes modes_;
+  Registers registers_;
   CallPath calls_;
   check::Where last_call_;
 
   Allocations allocations_;
   CoreMemory memory_;
+  RawTensors raw_tensors_;
   Datapath datapath_;
   Operand compare_mask_;
 

@@ -14,26 +14,26 @@ std::string number_text(double value) {
   return whole ? with_commas(static_cast<Index>(value)) : fmt::format("{:.6g}", value);
 }
 
-std::string numeric_message(const values::NumericEvent& event, Op op, const Chip& chip) {
+std::string numeric_message(const values::NumericEvent& event, Op op, const std::string& call,
+                            const Chip& chip) {
   const Operand& at = event.element;
   const std::string element =
       isa::element_text(*at.tensor, at.base, {at.address(), at.address() + at.element_bytes()});
   if (std::isnan(event.exact)) {
-    return fmt::format("{} has no valid result for {}, from finite inputs; {} gives {}",
-                       name_of(op), element, chip.name, chip.saturates ? "0" : "NaN");
+    return fmt::format("{} has no valid result for {}, from finite inputs; {} gives {}", call,
+                       element, chip.name, chip.saturates ? "0" : "NaN");
   }
   if (std::isinf(event.exact) && op != Op::vexp) {
     return fmt::format("{} {} zero at {}; {} {}. Add a small constant first, or mask those lanes",
-                       name_of(op), op == Op::vln ? "takes the logarithm of" : "divides by",
-                       element, chip.name, chip.saturates ? "saturates" : "gives an infinity");
+                       call, op == Op::vln ? "takes the logarithm of" : "divides by", element,
+                       chip.name, chip.saturates ? "saturates" : "gives an infinity");
   }
   const bool narrow = at.dtype == DType::f16;
   return fmt::format(
       "{} overflows at {}, from finite inputs: the exact value is {}, and {} holds at most {}; {} "
       "{}. Scale the inputs{}",
-      name_of(op), element, number_text(event.exact), name_of(at.dtype),
-      narrow ? "65,504" : "3.4e+38", chip.name, chip.saturates ? "saturates" : "gives inf",
-      narrow ? ", or work in f32" : "");
+      call, element, number_text(event.exact), name_of(at.dtype), narrow ? "65,504" : "3.4e+38",
+      chip.name, chip.saturates ? "saturates" : "gives inf", narrow ? ", or work in f32" : "");
 }
 
 /// An infinite operand hides every overflow, so one that the kernel gave as finite is reported.
@@ -47,7 +47,7 @@ void check_scalar(const isa::Elementwise& vector, const check::Where& where,
   }
   log.add(Kind::numeric,
           fmt::format("{}: the scalar {} overflows {}, the type of {}. Use a smaller one{}",
-                      name_of(vector.op), number_text(vector.scalar.real), name_of(type),
+                      log.call_of(where), number_text(vector.scalar.real), name_of(type),
                       vector.src0.at.tensor->name, type == DType::f16 ? ", or work in f32" : ""),
           {{where}});
 }
@@ -59,7 +59,7 @@ void Datapath::run(const isa::Instruction& instruction, const isa::Footprint& fo
   const Tag sources = check::worst_source(footprint, memory_);
   if (footprint.op == Op::scalar_read) {
     if (!is_undefined(sources)) return;
-    const auto& [operand, use, span] = footprint.accesses[0];
+    const auto& [operand, use, span, role] = footprint.accesses[0];
     const std::string element =
         isa::element_text(*operand.tensor, operand.base, {span.start, span.end()});
     return machine_.origins.report(sources,
@@ -83,7 +83,7 @@ bool Datapath::may_steer(const isa::Footprint& footprint) {
   if (footprint.unknown || footprint.computes) return false;
   if (footprint.op == Op::scalar_write) return true;
   if (footprint.op != Op::data_move && footprint.op != Op::data_move_pad) return false;
-  const auto& [src, use, span] = footprint.accesses[0];
+  const auto& [src, use, span, role] = footprint.accesses[0];
   const Buffer to = footprint.path->to;
   return !is_float(src.dtype) && (to == Buffer::UB || to == Buffer::GM) &&
          !memory_.any_skipped(src, span);
@@ -92,7 +92,8 @@ bool Datapath::may_steer(const isa::Footprint& footprint) {
 void Datapath::note(const values::NumericEvent& event) {
   const Operand& at = event.element;
   if (!watching_ || is_undefined(memory_.worst(at, {at.address(), at.element_bytes()}))) return;
-  log_.add(Kind::numeric, numeric_message(event, where_->op, machine_.chip), {{*where_}});
+  log_.add(Kind::numeric, numeric_message(event, where_->op, log_.call_of(*where_), machine_.chip),
+           {{*where_}});
   watching_ = false;
   // An event in a suppressed scope leaves the first one outside it to be reported.
   const check::KindSet bit = check::kind_bit(Kind::numeric);

@@ -1,5 +1,7 @@
 #include "exec/gm_tensor.hpp"
 
+#include <algorithm>
+
 namespace tiksim::exec {
 
 GmTensor::GmTensor(TensorInfo info, Index address) : info_(std::move(info)), address_(address) {}
@@ -17,6 +19,27 @@ void GmTensor::initialise(Tag elements_tag, Tag padding, Maker maker) {
 Array& GmTensor::array() {
   std::call_once(made_, [this] { array_ = maker_ ? maker_() : Array(info_.dtype, info_.shape); });
   return array_;
+}
+
+Mapping& GmTensor::map() {
+  mapping_.emplace(info_.bytes);
+  if (maker_) std::ranges::copy(array().bytes(), mapping_->data());
+  array_ = {};
+  return *mapping_;
+}
+
+void GmTensor::unmap() {
+  std::call_once(made_, [] {});
+  array_ = Array(info_.dtype, info_.shape);
+  std::copy_n(mapping_->data(), array_.bytes().size(), array_.bytes().begin());
+  mapping_.reset();
+}
+
+void GmTensor::retype(DType type) {
+  const Index bytes = elements().bytes;
+  if (bytes % size_of(type) != 0) return;
+  if (size_of(type) != size_of(info_.dtype)) info_.shape = {bytes / size_of(type)};
+  info_.dtype = type;
 }
 
 Span GmTensor::relative(Span span) const {
@@ -57,6 +80,7 @@ void GmTensor::assign(const Span& span, Tag tag) {
   if (info_.read_only) return;
   const std::scoped_lock lock(mutex_);
   tags_.assign(relative(span), tag);
+  written_ = true;
 }
 
 void GmTensor::mark_valid(Tag tag) {

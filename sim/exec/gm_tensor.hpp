@@ -2,7 +2,9 @@
 
 #include <functional>
 #include <mutex>
+#include <optional>
 
+#include "exec/mapping.hpp"
 #include "tiksim/isa/operand.hpp"
 #include "tiksim/memory/array.hpp"
 #include "tiksim/memory/definedness.hpp"
@@ -24,7 +26,20 @@ class GmTensor {
 
   /// Gives the elements their first tag, and the padding its own. Without a maker they are zeros.
   void initialise(Tag elements, Tag padding, Maker maker = {});
+  Tag padding() const { return padding_; }
+  std::byte* data() { return mapping_ ? mapping_->data() : array().bytes().data(); }
+  /// Not while the tensor is mapped.
   Array& array();
+
+  /// Moves the bytes to where a kernel can hold pointers to them.
+  Mapping& map();
+  /// Moves them back into `array`.
+  void unmap();
+  /// A program allocates plain bytes. They get a name and a type when a kernel first uses them.
+  void rename(std::string name) { info_.name = std::move(name); }
+  void retype(DType type);
+  /// Whether anything has been stored since `initialise`.
+  bool written() const { return written_; }
 
   Tag worst(const Span& span) const;
   bool any_skipped(const Span& span) const;
@@ -42,6 +57,8 @@ class GmTensor {
   std::once_flag made_;
   std::once_flag marked_valid_;
   Array array_;
+  std::optional<Mapping> mapping_;
+  bool written_ = false;
 
   Tag padding_ = kDefined;
   mutable std::mutex mutex_;

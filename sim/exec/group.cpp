@@ -37,6 +37,7 @@ Group::Group(Machine& machine, const LaunchPlan& plan, Index block, LaunchSchedu
       plan_(plan),
       first_block_(block),
       scheduler_(scheduler),
+      tally_(machine.sites),
       flags_(static_cast<std::uint64_t>(block) << 32U) {
   add_block(block);
 }
@@ -55,11 +56,13 @@ void Group::add_block(Index block) {
   if (!chip.split) return add(CoreKind::unified, index, 0);
   add(plan_.unit == Unit::vector ? CoreKind::vector : CoreKind::cube, index, 0);
   if (plan_.unit != Unit::mixed) return;
-  for (const Index sub_block : {0, 1}) add(CoreKind::vector, 2 * index + sub_block, sub_block);
+  for (Index sub_block = 0; sub_block < plan_.vectors_per_cube; ++sub_block) {
+    add(CoreKind::vector, 2 * index + sub_block, sub_block);
+  }
 }
 
 GroupResult Group::run() {
-  GroupResult result;
+  GroupResult result(machine_.sites);
   try {
     run_body(members_[0]->core);
     members_[0]->done = true;
@@ -139,8 +142,9 @@ void Group::report_deadlock() {
       message += fmt::format("\n  {} has ended", who);
       continue;
     }
-    message +=
-        fmt::format("\n  {} {}", who, flags_.describe_stuck(placement.member, *member->awaited));
+    message += fmt::format(
+        "\n  {} {}", who,
+        flags_.describe_stuck(placement.member, *member->awaited, machine_.sites.words()));
     const check::Where& wait = member->core.last_call();
     const auto same_line = [&](const check::Mention& other) {
       return other.where.site == wait.site;
@@ -161,10 +165,11 @@ std::string_view Group::why_not(const isa::Instruction& instruction, CoreKind ki
   }
   const auto* set = std::get_if<isa::CrossCoreSet>(&instruction);
   if (set != nullptr && set->mode != CrossCore::all && plan_.unit != Unit::mixed) {
-    return "this mode joins the cores of one block, and needs launch_mixed";
+    return machine_.sites.words()("this mode joins the cores of one block, and needs launch_mixed");
   }
   if (set != nullptr && set->mode == CrossCore::vector_pair && kind == CoreKind::cube) {
-    return "vector_pair is for the two vector cores. A cube core uses cube_vector";
+    return machine_.sites.words()(
+        "vector_pair is for the two vector cores. A cube core uses cube_vector");
   }
   return {};
 }
@@ -195,12 +200,14 @@ timing::SignalId Group::arrive_at_barrier(CoreRun& core) {
 
 timing::SignalId Group::signal(CoreRun& core, const isa::CrossCoreSet& set) {
   const CoreKind kind = core.placement().core.kind;
-  const std::size_t cube = core.placement().member / 3 * 3;
-  check::CrossFlags::Meeting meeting{set.id, 2, {cube + 1, cube + 2}};
+  const std::size_t cube = round_down(core.placement().member, cores_per_block());
+  check::CrossFlags::Meeting meeting{set.id, plan_.vectors_per_cube, {cube + 1, cube + 2}};
+  meeting.receivers.resize(plan_.vectors_per_cube);
   if (set.mode == CrossCore::all) {
     take_in_all_blocks(core);
     meeting.setters =
-        plan_.blocks * (plan_.unit == Unit::mixed && kind == CoreKind::vector ? 2 : 1);
+        plan_.blocks *
+        (plan_.unit == Unit::mixed && kind == CoreKind::vector ? plan_.vectors_per_cube : 1);
     meeting.receivers.clear();
     for (const auto& member : members_) {
       const CorePlacement& placement = member->core.placement();

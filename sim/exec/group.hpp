@@ -24,6 +24,8 @@ class LaunchScheduler {
 };
 
 struct GroupResult {
+  explicit GroupResult(const check::Sites& sites) : tally(sites) {}
+
   Index blocks = 0;
   Index unreported = 0;  ///< Instructions since the last `report_progress`.
   Tally tally;
@@ -61,7 +63,9 @@ class Group {
  private:
   struct Member;
 
-  Index cores_per_block() const { return plan_.unit == Unit::mixed ? 3 : 1; }
+  Index cores_per_block() const {
+    return plan_.unit == Unit::mixed ? 1 + plan_.vectors_per_cube : 1;
+  }
   void add_block(Index block);
   void take_in_all_blocks(const CoreRun& asking);
   void run_body(CoreRun& core);

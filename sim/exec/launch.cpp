@@ -48,7 +48,7 @@ class LaunchRun final : private LaunchScheduler {
   /// Backwards, since the first block is likely to start with the first.
   void make_tensors() noexcept {
     try {
-      std::for_each(machine_.gm.rbegin(), machine_.gm.rend(), std::mem_fn(&GmTensor::array));
+      std::for_each(machine_.gm.rbegin(), machine_.gm.rend(), std::mem_fn(&GmTensor::data));
     } catch (const std::bad_alloc&) {
       return;  // The block that needs the tensor tries again, and reports it.
     }

@@ -17,6 +17,7 @@ struct LaunchPlan {
   Index index;  ///< Among the kernel's launches.
   Unit unit;
   Index blocks;
+  Index vectors_per_cube;  ///< In a mixed launch: 1 or 2.
   std::function<void(CoreRun&)> body;
   check::Where where;
   /// Called with the blocks that are done and the run's instructions, by one thread at a time.

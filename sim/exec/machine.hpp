@@ -21,11 +21,11 @@ class TensorTable {
 
  private:
   std::mutex mutex_;
-  std::map<std::tuple<SiteId, Buffer, DType, std::string, Shape>, TensorInfo> tensors_;
+  std::map<std::tuple<SiteId, Buffer, DType, std::string, Shape, Index>, TensorInfo> tensors_;
 };
 
 struct Machine {
-  explicit Machine(const Chip& on) : chip(on) {}
+  Machine(const Chip& on, const isa::Vocabulary& words) : chip(on), sites(words) {}
 
   /// The tag of results that depend on no undefined byte.
   Tag clean() const { return computes_values ? kDefined : kSkipped; }
@@ -36,6 +36,7 @@ struct Machine {
   int threads = 1;
   Index max_instructions = 0;
   check::KindSet muted = 0;
+  std::optional<bool> auto_sync;  ///< As the user asked.
   std::vector<Observer*> observers;
 
   check::Sites sites;

@@ -18,6 +18,8 @@ struct Tally {
     std::string text;
   };
 
+  explicit Tally(const check::Sites& sites) : log(sites) {}
+
   check::FindingLog log;
   PerOp<Index> instructions;
   Index issued = 0;  ///< Illegal instructions too.

@@ -9,7 +9,8 @@ namespace {
 void scalar_access(Named element, Use use, Describer& d) {
   const Operand& operand = element.operand;
   d.operand(element, operand.element_bytes());
-  if (operand.buffer() != Buffer::UB && operand.buffer() != Buffer::GM) {
+  const bool reads_register = use == Use::read && operand.buffer() == Buffer::CMP;
+  if (operand.buffer() != Buffer::UB && operand.buffer() != Buffer::GM && !reads_register) {
     d.reject(Kind::unsupported,
              fmt::format("{} is in {}, but the scalar unit reaches only UB and GM",
                          operand.tensor->name, name_of(operand.buffer())));
@@ -20,7 +21,8 @@ void scalar_access(Named element, Use use, Describer& d) {
 void check_flag(const Flag& flag, Describer& d) {
   if (flag.from == flag.to || flag.from == Pipe::ALL || flag.to == Pipe::ALL) {
     d.reject(Kind::unsupported,
-             "a flag joins two different pipes. Inside one pipe, or for all, use pipe_barrier");
+             fmt::format("a flag joins two different pipes. Inside one pipe, or for all, use {}",
+                         d.words()("pipe_barrier")));
   }
   d.field("event_id", flag.id, 0, d.chip().event_ids - 1);
 }
@@ -35,7 +37,7 @@ void define(const ScalarRead& read, Describer& d) {
 void define(const ScalarWrite& write, Describer& d) {
   d.begin(Op::scalar_write);
   scalar_access({"element", write.dst}, Use::write, d);
-  d.footprint().unknown = !write.value.known;
+  d.footprint().unknown = write.value && !write.value->known;
 }
 
 void define(const ScalarWork& work, Describer& d) {

@@ -14,8 +14,9 @@ constexpr std::string_view kStridesAreGaps =
 void require_same_type(Describer& d, const Operand& dst, const Operand& src) {
   if (dst.dtype == src.dtype) return;
   d.reject(Kind::unsupported,
-           fmt::format("{} holds {} but {} holds {}. Convert with vconv, or reinterpret one",
-                       dst.tensor->name, name_of(dst.dtype), src.tensor->name, name_of(src.dtype)));
+           fmt::format("{} holds {} but {} holds {}. Convert with {}, or reinterpret one",
+                       dst.tensor->name, name_of(dst.dtype), src.tensor->name, name_of(src.dtype),
+                       d.words()("vconv")));
 }
 
 void burst_fields(Describer& d, Index nburst, Index burst, Index src_stride, Index dst_stride) {

@@ -9,6 +9,9 @@ void define(const Reduce& reduce, Describer& d) {
   d.begin(reduce.op, Pipe::V);
   d.types(dst.dtype, reduce.src.at.dtype, reduce.src.at.dtype);
   d.field("dst_rep", reduce.dst_rep, d.chip().features.reduce_stride_zero ? 0 : 1, kMax16);
+  if (reduce.order != ReduceOrder::value_index) {
+    d.needs(d.chip().features.reduce_order, "other order of results than value and index");
+  }
   if (!check_loop(loop, d)) return;
 
   const Grouping grouping = grouping_of(reduce);
@@ -28,7 +31,11 @@ void define(const Reduce& reduce, Describer& d) {
   const Walk sources = walk_lanes("src", reduce.src, loop, kMax16, kMax16, d);
   add_accesses(sources, Use::read, d);
   add_accesses(results, Use::write, d);
-  check_overlap(results, sources, d);
+  if (dst.buffer() == Buffer::UB) check_overlap(results, sources, d);
+  if (reduce.across == Reduce::Across::resume) {
+    add_accesses(results, Use::read, d);
+    d.flow({Flow::Form::all, dst, results.spans[0], dst, results.spans[0]});
+  }
 
   if (!d.traces()) return;
   const Index width = std::min(grouping.lanes, per_block(dst.dtype));

@@ -2,19 +2,35 @@
 
 #include <algorithm>
 
+#include "isa/counter_mode.hpp"
 #include "isa/describer.hpp"
 
 namespace tiksim::isa {
+namespace {
 
-void describe(const Instruction& instruction, const Chip& chip, Footprint& footprint) {
-  Describer describer(chip, footprint, nullptr);
-  std::visit([&](const auto& form) { define(form, describer); }, instruction);
+void define_parts(const Instruction& instruction, Describer& describer) {
+  std::visit(
+      [&](const auto& form) {
+        for_each_part(form, [&](const auto& part, bool is_tail) {
+          if (is_tail) describer.begin_tail();
+          define(part, describer);
+        });
+      },
+      instruction);
+}
+
+}  // namespace
+
+void describe(const Instruction& instruction, const Chip& chip, Footprint& footprint,
+              const Vocabulary& words) {
+  Describer describer(chip, words, footprint, nullptr);
+  define_parts(instruction, describer);
 }
 
 void trace_flows(const Instruction& instruction, const Chip& chip, const FlowQuery& query) {
   Footprint footprint;
-  Describer describer(chip, footprint, &query);
-  std::visit([&](const auto& form) { define(form, describer); }, instruction);
+  Describer describer(chip, kDslVocabulary, footprint, &query);
+  define_parts(instruction, describer);
 
   for (const Access& access : footprint.accesses) {
     if (access.use != Use::add) continue;
@@ -41,6 +57,10 @@ Operand destination_of(const Instruction& instruction) {
 std::string element_text(const TensorInfo& tensor, Index base, ByteRange bytes) {
   const Index first = (bytes.begin - base) / size_of(tensor.dtype);
   const Index last = (bytes.end - 1 - base) / size_of(tensor.dtype);
+  if (tensor.shape.size() == 1) {  // The bytes may lie outside a raw tensor, or in padding.
+    return first == last ? fmt::format("{}[{}]", tensor.name, first)
+                         : fmt::format("{}[{}..{}]", tensor.name, first, last);
+  }
   const Shape from = unravel(first, tensor.shape);
   const Shape to = unravel(last, tensor.shape);
   if (first == last) return tensor.name + to_string(from);

@@ -7,6 +7,7 @@
 
 #include "isa/footprint.hpp"
 #include "isa/instruction.hpp"
+#include "isa/vocabulary.hpp"
 #include "tiksim/chip.hpp"
 #include "tiksim/finding.hpp"
 
@@ -15,7 +16,7 @@ namespace tiksim::isa {
 /// Thrown for an instruction that the hardware cannot run.
 struct Illegal {
   Kind kind;
-  std::string message;
+  std::string message;  ///< To follow the name of the call.
 };
 
 /// Results, and source bytes that they depend on. Both spans have the same outer level, and step
@@ -42,7 +43,8 @@ struct FlowQuery {
 };
 
 /// Fills `footprint`, or throws `Illegal`.
-void describe(const Instruction& instruction, const Chip& chip, Footprint& footprint);
+void describe(const Instruction& instruction, const Chip& chip, Footprint& footprint,
+              const Vocabulary& words = kDslVocabulary);
 
 /// Visits the flows of a legal instruction. Results that no flow reaches are constants.
 void trace_flows(const Instruction& instruction, const Chip& chip, const FlowQuery& query);

@@ -30,6 +30,7 @@ bool clearly_distinct(const Span& span) {
 }  // namespace
 
 void Describer::begin(Op op, Pipe pipe) {
+  if (in_tail_) return;
   std::vector<Access> accesses = std::move(footprint_.accesses);  // Keeps its capacity.
   accesses.clear();
   footprint_ = {.op = op, .pipe = pipe, .accesses = std::move(accesses), .path = {}};
@@ -38,11 +39,11 @@ void Describer::begin(Op op, Pipe pipe) {
 }
 
 void Describer::reject(Kind kind, const std::string& message) const {
-  throw Illegal{kind, fmt::format("{}: {}", name_of(footprint_.op), message)};
+  throw Illegal{kind, message};
 }
 
 void Describer::reject_field(std::string_view name, Index value, Index min, Index max) const {
-  std::string message = fmt::format("{} is {}, but the field holds {} to {}", name,
+  std::string message = fmt::format("{} is {}, but the field holds {} to {}", words_(name),
                                     with_commas(value), with_commas(min), with_commas(max));
   if (value > max && name == "repeat" && max == kMax8) {
     message +=
@@ -61,7 +62,7 @@ void Describer::multiple(std::string_view name, Index value, Index unit,
                          std::string_view why) const {
   if (value % unit == 0) return;
   reject(Kind::field_range,
-         fmt::format("{} is {}, but must be a multiple of {} {}", name, value, unit, why));
+         fmt::format("{} is {}, but must be a multiple of {} {}", words_(name), value, unit, why));
 }
 
 void Describer::needs(bool chip_has_it, std::string_view what) const {
@@ -137,14 +138,17 @@ void Describer::access(Named named, Use use, Span span) {
   }
   const Operand& operand = named.operand;
   const TensorInfo& tensor = *operand.tensor;
-  if (span.start < operand.base || span.end() > operand.base + tensor.bytes)
-    reject_bounds(named, use, span);
+  if (span.start < operand.base || span.end() > operand.base + tensor.bytes) {
+    const Index end = std::max(chip_.capacity[tensor.buffer], operand.base + tensor.bytes);
+    if (!tensor.raw || span.start < 0 || span.end() > end) reject_bounds(named, use, span);
+    footprint_.spills = footprint_.spills || use == Use::write;
+  }
   if (use != Use::read && tensor.read_only) {
     reject(Kind::unsupported,
            fmt::format("{} is an input, which is read-only. Declare it with inout", tensor.name));
   }
   footprint_.accesses.push_back(
-      {operand, use, tensor.buffer == Buffer::GM ? span : span.coalesced()});
+      {operand, use, tensor.buffer == Buffer::GM ? span : span.coalesced(), named.role});
 }
 
 void Describer::reject_bounds(Named named, Use use, const Span& span) const {
@@ -155,6 +159,13 @@ void Describer::reject_bounds(Named named, Use use, const Span& span) const {
                   use == Use::read ? "reads" : "writes", with_commas(span.start - base),
                   with_commas(span.end() - base), tensor.name, with_commas(tensor.bytes),
                   to_string(tensor.shape), name_of(tensor.dtype), name_of(tensor.buffer));
+
+  if (tensor.raw) {
+    message += fmt::format(". That is outside {}, which has {} B; {} starts at its byte {}",
+                           name_of(tensor.buffer), with_commas(chip_.capacity[tensor.buffer]),
+                           tensor.name, with_commas(base));
+    reject(Kind::out_of_bounds, message);
+  }
 
   const Index room = base + tensor.bytes - span.start - span.bytes;
   if (span.count > 1 && span.outer_count == 1 && span.start >= base && room >= 0) {
@@ -168,10 +179,11 @@ void Describer::reject_bounds(Named named, Use use, const Span& span) const {
                            span.start >= base && span.end() - base - tensor.bytes < kBlockBytes;
   if (ragged_tail) {
     message += fmt::format(
-        ". data_move copies whole 32 B blocks: {}start the last one early, to end with the tensor",
-        chip_.has(Op::data_move_pad) ? "use data_move_pad, or " : "");
+        ". {} copies whole 32 B blocks: {}start the last one early, to end with the tensor",
+        words_("data_move"),
+        chip_.has(Op::data_move_pad) ? fmt::format("use {}, or ", words_("data_move_pad")) : "");
   } else if (!hint_.empty()) {
-    message += fmt::format(". {}", hint_);
+    message += fmt::format(". {}", words_(hint_));
   }
   reject(Kind::out_of_bounds, message);
 }

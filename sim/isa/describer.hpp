@@ -17,14 +17,17 @@ struct Named {
 
 class Describer {
  public:
-  Describer(const Chip& chip, Footprint& footprint, const FlowQuery* query)
-      : chip_(chip), footprint_(footprint), query_(query) {}
+  Describer(const Chip& chip, const Vocabulary& words, Footprint& footprint, const FlowQuery* query)
+      : chip_(chip), words_(words), footprint_(footprint), query_(query) {}
 
   const Chip& chip() const { return chip_; }
+  const Vocabulary& words() const { return words_; }
   Footprint& footprint() { return footprint_; }
 
   void begin(Op op, Pipe pipe = Pipe::S);
-  /// Throws `Illegal`, with the instruction's name before the message.
+  /// The next `begin` adds to the footprint, and does not start a new one.
+  void begin_tail() { in_tail_ = true; }
+  /// Throws `Illegal`.
   [[noreturn]] void reject(Kind kind, const std::string& message) const;
 
   // Legality
@@ -77,9 +80,11 @@ class Describer {
   [[noreturn]] void reject_bounds(Named named, Use use, const Span& span) const;
 
   const Chip& chip_;
+  const Vocabulary& words_;
   Footprint& footprint_;
   const FlowQuery* query_;
   std::string_view hint_;
+  bool in_tail_ = false;
 };
 
 inline constexpr Index kMax8 = 255;

@@ -23,6 +23,7 @@ struct Access {
   /// Addresses in the operand's buffer. For GM the runs are the transfer's bursts, as issued; on
   /// chip they are coalesced.
   Span span;
+  std::string_view role = {};  ///< The name of its argument.
 };
 
 /// What an instruction touches. Bounds, hazards, automatic synchronisation, definedness, byte
@@ -37,6 +38,7 @@ struct Footprint {
   bool computes = false;   ///< Arithmetic, as opposed to a plain copy.
   bool unknown = false;    ///< It takes a scalar that --timing-only did not compute.
   bool chained = false;    ///< The cube orders the next mmad into the same accumulator by itself.
+  bool spills = false;     ///< It writes outside a raw tensor.
   bool unit_flag = false;  ///< It hands L0C over tile by tile.
 };
 

@@ -108,11 +108,17 @@ struct Convert {
 };
 
 struct Reduce {
+  /// With `start`, the results of all repeats are combined into one, in order. `resume` goes on
+  /// from the one at `dst`.
+  enum class Across : std::uint8_t { no, start, resume };
+
   Op op;
   VectorLoop loop;
   Operand dst;
   Index dst_rep;
   VectorOperand src;
+  ReduceOrder order = ReduceOrder::value_index;
+  Across across = Across::no;
 };
 
 /// How a reduction groups the lanes of one repeat.
@@ -128,8 +134,12 @@ inline Grouping grouping_of(const Reduce& reduce) {
     case Op::vcadd:
       return {reduce.loop.lanes, size, size};
     case Op::vcmax:
-    case Op::vcmin:
-      return {reduce.loop.lanes, 2 * size, 2 * size};
+    case Op::vcmin: {
+      const Index bytes = reduce.order == ReduceOrder::only_value   ? size
+                          : reduce.order == ReduceOrder::only_index ? 4
+                                                                    : 2 * size;
+      return {reduce.loop.lanes, bytes, bytes};
+    }
     case Op::vcpadd:
       return {2, size, kRepeatBytes / 2};
     default:
@@ -187,7 +197,8 @@ struct ScalarRead {
 
 struct ScalarWrite {
   Operand dst;
-  Immediate value;
+  /// Empty for a store through a pointer, where the front end puts the bytes in place itself.
+  std::optional<Immediate> value;
 };
 
 struct ScalarWork {

@@ -56,6 +56,8 @@ struct VectorLoop {
   LaneSet enabled;  ///< What that means here; no lane at or beyond `lanes`.
   Index lanes = 0;  ///< Of one repeat, by the widest operand.
   Index repeat = 0;
+  bool counted = false;  ///< Counter mode, in which `repeat` has no limit.
+  Index tail = 0;  ///< The lanes of the last of several repeats, if counter mode leaves it short.
 
   bool sets_mask() const { return mask.form != Mask::Form::keep; }
   bool all_lanes() const { return enabled == LaneSet::first(lanes); }

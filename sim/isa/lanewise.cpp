@@ -42,14 +42,16 @@ void check_conversion(const Convert& convert, Describer& d) {
   const DType to = convert.dst.at.dtype;
   if (!d.chip().converts(from, to, convert.round_mode)) {
     std::vector<std::string_view> modes;
-    for (const Round mode : d.chip().roundings[from][to]) modes.push_back(name_of(mode));
+    for (const Round mode : d.chip().roundings[from][to]) modes.push_back(d.words()(name_of(mode)));
     const std::string pair = fmt::format("{} to {}", name_of(from), name_of(to));
     d.needs(!modes.empty(), "conversion from " + pair);
-    d.needs(false, fmt::format("round_mode {} for {}; it has {}", name_of(convert.round_mode), pair,
-                               fmt::join(modes, ", ")));
+    d.needs(false,
+            fmt::format("{} {} for {}; it has {}", d.words()("round_mode"),
+                        d.words()(name_of(convert.round_mode)), pair, fmt::join(modes, ", ")));
   }
   if (convert.deqscale.has_value() != (from == DType::i32 && to == DType::f16)) {
-    d.reject(Kind::unsupported, "i32 to f16 needs a deqscale, and no other conversion takes one");
+    d.reject(Kind::unsupported,
+             d.words().format("i32 to f16 needs a deqscale, and no other conversion takes one"));
   }
 }
 

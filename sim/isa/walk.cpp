@@ -51,8 +51,9 @@ bool clearly_allowed(const Walk& dst, const Walk& src, bool same_form, bool may_
 }  // namespace
 
 bool check_loop(const VectorLoop& loop, Describer& d) {
-  d.field("repeat", loop.repeat, 0, kMaxRepeat);
   const Mask& mask = loop.mask;
+  if (mask.form == Mask::Form::total) d.field("count", mask.count, 0, 0xFFFFFFFF);
+  if (!loop.counted) d.field("repeat", loop.repeat, 0, kMaxRepeat);
   if (mask.form == Mask::Form::count) d.field("mask", mask.count, 1, loop.lanes);
   if (mask.form == Mask::Form::bits &&
       (loop.enabled.empty() || LaneSet(mask.high, mask.low) != loop.enabled)) {

@@ -106,6 +106,8 @@ std::string failure_of(const Report& report) {
   for (const Comparison& comparison : report.comparisons) {
     if (comparison.mismatches > 0) return "mismatch in " + first_line(to_text(comparison));
   }
+  if (report.program_status.value_or(0) != 0)
+    return fmt::format("main returned {}", *report.program_status);
   return {};
 }
 

@@ -187,7 +187,9 @@ void map(Node node, Location& location) {
 
 void map(Node node, Finding& finding) {
   node("kind", finding.kind);
-  if (!node.reading) node["severity"].json = name_of(finding.severity());
+  std::string severity(name_of(finding.severity()));
+  node("severity", severity);
+  finding.only_warns = severity == name_of(Severity::warning);
   node("message", finding.message);
   node("locations", finding.locations);
   node("count", finding.count);
@@ -207,12 +209,26 @@ void map(Node node, Comparison::Difference& difference) {
   node("expected", difference.expected);
 }
 
+void map(Node node, Tolerance& tolerance) {
+  node("rtol", tolerance.relative);
+  node("atol", tolerance.absolute);
+  node("of_largest", tolerance.of_largest);
+}
+
+void map(Node node, LaunchTime& launch) {
+  node("name", launch.name);
+  node("blocks", launch.blocks);
+  node("cycles", launch.cycles);
+  node("time_us", launch.time_us);
+}
+
 void map(Node node, Comparison& comparison) {
   node("tensor", comparison.tensor);
   node("against", comparison.against);
   node("elements", comparison.elements);
   node("mismatches", comparison.mismatches);
   node("max_error", comparison.max_error);
+  node("tolerance", comparison.tolerance);
   node("first", comparison.first);
   node("lowest", comparison.lowest);
   node("highest", comparison.highest);
@@ -326,6 +342,7 @@ void map(Node node, Report& report) {
   node("calibrated", report.calibrated);
   if (!node.reading) node["passed"].json = report.passed();
   node("verified", report.verified);
+  node("program_status", report.program_status);
   node("findings", report.findings);
   node("suppressed", report.suppressed);
   node("comparisons", report.comparisons);
@@ -334,6 +351,7 @@ void map(Node node, Report& report) {
   node("advice", report.advice);
   node("cores_available", report.cores_available);
   node("launches", report.launches);
+  node("launch_list", report.launch_list);
   node("macs", report.macs);
   node("bytes", report.bytes);
   node("instructions", report.instructions);

@@ -29,8 +29,12 @@ std::string verdict(const Report& report, Palette palette) {
     parts.push_back(palette.bad("FAILED"));
     if (errors > 0) parts.push_back(counted(errors, "error"));
     if (report.verified == false) parts.emplace_back("wrong values");
+    if (report.program_status.value_or(0) != 0)
+      parts.push_back(fmt::format("main returned {}", *report.program_status));
   } else if (report.verified) {
     parts.push_back(palette.good("verified"));
+  } else if (report.program_status) {
+    parts.push_back(palette.good("main returned 0"));
   } else {
     parts.push_back(palette.warning("not verified") +
                     (report.timing_only ? " (timing only)" : " (nothing compared)"));
@@ -178,6 +182,21 @@ std::string work(const Report& report, Palette palette) {
   return text;
 }
 
+/// Only where the launches are of different kernels, since their sum says little then.
+std::string launches(const Report& report, Palette palette) {
+  std::vector<LaunchTime> kernels;
+  for (const LaunchTime& launch : report.launch_list) {
+    auto same = std::ranges::find(kernels, launch.name, &LaunchTime::name);
+    if (same == kernels.end()) same = kernels.insert(same, {launch.name});
+    same->time_us += launch.time_us;
+  }
+  std::vector<std::string> items;
+  items.reserve(kernels.size());
+  for (const LaunchTime& kernel : kernels)
+    items.push_back(fmt::format("{} {:.2f} us", kernel.name, kernel.time_us));
+  return items.size() < 2 ? "" : wrapped(label("Launches", palette), items, ", ");
+}
+
 std::string remarks(const Report& report, Palette palette) {
   std::string text = assignments(label("Figures", palette), report.figures);
   if (!report.kernel.host_steps.empty()) {
@@ -239,10 +258,10 @@ std::string to_text(const Report& report, Palette palette) {
 
   // The figures of a wrong kernel would only push its findings off the screen.
   std::string details;
-  if (report.timing && report.passed()) {
+  if (report.timing && report.timing->cycles > 0 && report.passed()) {
     text += '\n' + gauges(report, palette) + hidden_limit(*report.timing);
-    details =
-        traffic(report, palette) + contention(*report.timing, palette) + work(report, palette);
+    details = traffic(report, palette) + contention(*report.timing, palette) +
+              work(report, palette) + launches(report, palette);
   }
   details += remarks(report, palette);
   if (report.timing && report.passed()) details += advice_text(report, palette);

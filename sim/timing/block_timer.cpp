@@ -72,7 +72,8 @@ void BlockTimer::issue(bool overflow) {
         hold_ = {Stall::queue_full, slot.freed};
       }
     }
-    const Cycle cycles = record.is_transfer ? control_.transfer_issue : control_.issue;
+    const Cycle cycles = (record.is_transfer ? control_.transfer_issue : control_.issue) +
+                         record.inserted * control_.issue;
     scalar_tally.busy += cycles;
     scalar_.cycle += cycles;
     pipe.queue.push_back({next_step_, next_wait_, scalar_, hold_, cycles});
@@ -169,15 +170,20 @@ void BlockTimer::send_chunk(Pipe pipe) {
   if (engine.done()) retire(pipe, engine.free_at(), engine.landed_at(), engine.contended());
 }
 
+/// Ends the front step of a pipe. The pipe can start its next step at `free`, and this step's
+/// result is there at `landed`; so the steps of one pipe overlap by their latency.
 void BlockTimer::retire(Pipe pipe, Cycle free, Cycle landed, Cycle contended) {
   PipeState& state = pipes_[pipe];
   const Entry& entry = state.queue.front();
   const Step step = entry.step;
   const Record& record = records_[step];
+  // The pipe stood idle from the end of its earlier work until this step started.
   const Cycle idle_from = pipe == Pipe::S ? entry.issue.cycle : state.drained.cycle;
   const Cycle stall = std::max<Cycle>(0, state.start.cycle - idle_from);
+  // A pipe finishes its steps in order, so a quick step ends with the slow one before it.
   Timed end{landed, link(step, Moment::start, Cause::work)};
   end.delay_to(state.drained.cycle, state.drained.after);
+  // Only the time that no earlier step has counted is added to the busy time.
   const Cycle busy = end.cycle - idle_from - stall;
   contended = std::min(contended, busy);
   const Cycle conflicts = record.bank_conflicts();
@@ -195,6 +201,7 @@ void BlockTimer::retire(Pipe pipe, Cycle free, Cycle landed, Cycle contended) {
                        entry.issuing});
   }
 
+  // Release what waits for this step: other pipes, other cores, and the scalar unit.
   ends_[step] = end.cycle;
   ++finished_;
   end_.delay_to(end.cycle, link(step, Moment::end, Cause::block_start));
@@ -206,6 +213,7 @@ void BlockTimer::retire(Pipe pipe, Cycle free, Cycle landed, Cycle contended) {
   if (landed > state.start.cycle) state.transferring = record.is_transfer;
   state.drained = {end.cycle, link(step, Moment::end, Cause::pipe)};
   state.free = {free, link(step, Moment::start, Cause::pipe)};
+  // A flag after a transfer lets the pipe run empty, so the next transfer pays its latency again.
   if (record.flagged && state.transferring && context_.figures.transfer.flags_drain) {
     state.free = {end.cycle, link(step, Moment::end, Cause::drain)};
   }

@@ -18,7 +18,7 @@ Index cycles_for(Index amount, double rate) {
 Transfer gm_side(const isa::Footprint& footprint) {
   Transfer transfer;
   Index accesses = 0;
-  for (const auto& [operand, use, span] : footprint.accesses) {
+  for (const auto& [operand, use, span, role] : footprint.accesses) {
     if (operand.buffer() != GM) continue;
     if (++accesses == 1) {
       transfer.span = span;

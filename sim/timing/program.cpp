@@ -60,6 +60,16 @@ void Program::add_wait(Step waiter, Step awaited) { waits_.push_back({waiter, aw
 
 void Program::add_handover(Step waiter, Step awaited) { waits_.push_back({waiter, awaited, true}); }
 
+void Program::insert_barrier(Step step) {
+  records_[step].drains = true;
+  records_[step].inserted += 1;
+}
+
+void Program::insert_flag(Step step, Step awaited) {
+  add_wait(step, awaited);
+  records_[step].inserted += 2;
+}
+
 void Program::add_signal(Step step, SignalId signal) { signals_.push_back({step, signal}); }
 
 void Program::add_await(Step step, SignalId signal) { awaits_.push_back({step, signal}); }

@@ -20,7 +20,8 @@ using SignalId = std::uint64_t;
 
 /// One instruction, in 16 bytes.
 struct Record {
-  SiteId site = 0;
+  SiteId site : 28 = 0;
+  SiteId inserted : 4 = 0;  ///< Barriers and flag calls that the vendor's compiler puts before it.
   Op op = Op::data_move;
   Pipe pipe : 4 = Pipe::S;
   bool is_transfer : 1 = false;
@@ -59,6 +60,9 @@ class Program {
   void add_wait(Step waiter, Step awaited);
   /// An mmad and a fixpipe that pass L0C between them tile by tile, under the unit flag.
   void add_handover(Step waiter, Step awaited);
+  /// What the vendor's compiler inserts before `step`: a barrier on its pipe, or a set and a wait.
+  void insert_barrier(Step step);
+  void insert_flag(Step step, Step awaited);
   void add_signal(Step step, SignalId signal);
   /// `step` is on the scalar pipe. A `block_barrier` signals first and then awaits.
   void add_await(Step step, SignalId signal);

@@ -15,7 +15,6 @@
 extern "C" [[gnu::weak]] int sc_main(int /*argc*/, char* /*argv*/[]) { return 0; }
 
 namespace tiksim::timing {
-namespace {
 
 using sc_core::sc_time;
 
@@ -146,15 +145,17 @@ class CoreModule : public sc_core::sc_module, public tlm::tlm_bw_transport_if<Pr
   Timed free_;
 };
 
-/// SystemC elaborates once for each context and keeps that in globals, so each simulation installs
-/// its own, and they take turns.
-class FreshContext {
+/// SystemC elaborates once for each context and keeps that in globals. So each timeline has its own
+/// context, and installs it for as long as it uses SystemC.
+class Turn {
  public:
-  FreshContext() { sc_core::sc_curr_simcontext = sc_core::sc_default_global_context = &*context_; }
-  FreshContext(const FreshContext&) = delete;
-  FreshContext& operator=(const FreshContext&) = delete;
-  ~FreshContext() {
-    context_.reset();
+  explicit Turn(std::unique_ptr<sc_core::sc_simcontext>& context) {
+    if (!context) context = std::make_unique<sc_core::sc_simcontext>();
+    sc_core::sc_curr_simcontext = sc_core::sc_default_global_context = context.get();
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() {
     sc_core::sc_curr_simcontext = host_current_;
     sc_core::sc_default_global_context = host_default_;
   }
@@ -164,52 +165,76 @@ class FreshContext {
   std::scoped_lock<std::mutex> turn_{mutex_};
   sc_core::sc_simcontext* host_current_ = sc_core::sc_curr_simcontext;
   sc_core::sc_simcontext* host_default_ = sc_core::sc_default_global_context;
-  std::optional<sc_core::sc_simcontext> context_{std::in_place};
 };
 
-TimingReport run_task(const Chip& chip, const std::vector<Launch>& launches, L2Cache& cache,
-                      const Observer& observer) {
-  const FreshContext context;
-  MemoryModule memory("memory", chip.figures->shared, cache);
-  Signals signals;
-  std::map<CoreId, CoreTally> tallies;
-  std::map<CoreId, std::unique_ptr<CoreModule>> cores;
-  for (const Launch& launch : launches) {
-    for (const BlockProgram& block : launch.programs) {
-      if (cores.contains(block.core)) continue;
-      const std::string name =
-          std::string(name_of(block.core.kind)) + std::to_string(block.core.index);
-      auto& core = cores[block.core];
-      core = std::make_unique<CoreModule>(name.c_str(), *chip.figures, signals, tallies[block.core],
-                                          observer);
-      core->socket.bind(memory.socket);
+struct Timeline::Model {
+  struct Core {
+    CoreTally tally;
+    bool used = false;
+    std::unique_ptr<CoreModule> module;
+  };
+
+  void add_cores(const Chip& chip, CoreKind kind, Index count) {
+    for (int index = 0; index < count; ++index) {
+      const std::string name = std::string(name_of(kind)) + std::to_string(index);
+      Core& core = cores[{kind, index}];
+      core.module =
+          std::make_unique<CoreModule>(name.c_str(), *chip.figures, signals, core.tally, observer);
+      core.module->socket.bind(memory->socket);
     }
   }
 
+  double clock_mhz = 0;
+  std::unique_ptr<sc_core::sc_simcontext> context;
+  std::unique_ptr<MemoryModule> memory;
+  Signals signals;
+  Observer observer;
+  std::map<CoreId, Core> cores;
   Timed end;
-  std::uint32_t number = 0;
-  for (const Launch& launch : launches) {
-    signals.clear();
-    for (const BlockProgram& block : launch.programs) {
-      for (const SignalUse& use : block.program.signals()) ++signals[use.signal].missing;
-      cores.at(block.core)->assign(block, number++, end);
-    }
-    sc_core::sc_start();
-    for (const auto& [id, core] : cores) {
-      if (!core->idle()) throw InternalError(to_string(id) + " waits for ever in the timing model");
-      end.delay_to(core->free().cycle, core->free().after);
-    }
-  }
-  return summarise(tallies, end.cycle, chip.clock_mhz);
+  std::uint32_t programs = 0;
+};
+
+Timeline::Timeline(const Chip& chip, L2Cache& cache) : model_(std::make_unique<Model>()) {
+  const Turn turn(model_->context);
+  model_->clock_mhz = chip.clock_mhz;
+  model_->memory = std::make_unique<MemoryModule>("memory", chip.figures->shared, cache);
+  // No module can be added once a launch has run, so all cores are made now.
+  model_->add_cores(chip, chip.split ? CoreKind::cube : CoreKind::unified, chip.cube_cores);
+  if (chip.split) model_->add_cores(chip, CoreKind::vector, chip.vector_cores);
 }
 
-}  // namespace
+Timeline::~Timeline() {
+  const Turn turn(model_->context);
+  model_.reset();
+}
 
-TimingReport simulate(const Chip& chip, std::vector<Launch>& launches, L2Start l2,
-                      const Observer& observer) {
-  L2Cache cache(chip.l2_bytes);
-  if (l2 == L2Start::warm) run_task(chip, launches, cache, {});
-  return run_task(chip, launches, cache, observer);
+void Timeline::run(const Launch& launch, const Observer& observer) {
+  Model& model = *model_;
+  const Turn turn(model.context);
+  model.observer = observer;
+  model.signals.clear();
+  for (const BlockProgram& block : launch.programs) {
+    for (const SignalUse& use : block.program.signals()) ++model.signals[use.signal].missing;
+    Model::Core& core = model.cores.at(block.core);
+    core.used = true;
+    core.module->assign(block, model.programs++, model.end);
+  }
+  sc_core::sc_start();
+  for (const auto& [id, core] : model.cores) {
+    if (!core.module->idle())
+      throw InternalError(to_string(id) + " waits for ever in the timing model");
+    model.end.delay_to(core.module->free().cycle, core.module->free().after);
+  }
+}
+
+Cycle Timeline::now() const { return model_->end.cycle; }
+
+TimingReport Timeline::report() const {
+  std::map<CoreId, CoreTally> tallies;
+  for (const auto& [id, core] : model_->cores) {
+    if (core.used) tallies[id] = core.tally;
+  }
+  return summarise(tallies, now(), model_->clock_mhz);
 }
 
 }  // namespace tiksim::timing

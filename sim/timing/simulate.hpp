@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vector>
+#include <memory>
 
 #include "tiksim/timing_report.hpp"
 #include "timing/observer.hpp"
@@ -8,9 +8,26 @@
 
 namespace tiksim::timing {
 
-/// Runs the launches one after another. The blocks of a core run in order, each after the one
-/// before it has drained. The programs are free of deadlock. Callable from any thread.
-TimingReport simulate(const Chip& chip, std::vector<Launch>& launches, L2Start l2,
-                      const Observer& observer = {});
+/// Times launches one after another, from cycle 0. Callable from any thread.
+class Timeline {
+ public:
+  /// `cache` keeps its lines from launch to launch, and may be warm from an earlier timeline.
+  Timeline(const Chip& chip, L2Cache& cache);
+  Timeline(const Timeline&) = delete;
+  Timeline& operator=(const Timeline&) = delete;
+  ~Timeline();
+
+  /// The blocks of a core run in order, each after the one before it has drained. The programs are
+  /// free of deadlock.
+  void run(const Launch& launch, const Observer& observer = {});
+  /// When the last launch ended.
+  Cycle now() const;
+  TimingReport report() const;
+
+ private:
+  struct Model;
+
+  std::unique_ptr<Model> model_;
+};
 
 }  // namespace tiksim::timing

@@ -1,5 +1,6 @@
 #include "values/execute.hpp"
 
+#include "isa/counter_mode.hpp"
 #include "values/instructions.hpp"
 #include "values/simd.hpp"
 
@@ -15,7 +16,9 @@ concept HasNoValues = isa::SyncForm<T> || isa::OneOf<T, isa::ScalarRead, isa::Sc
 void execute(const isa::Instruction& instruction, Context& context) {
   std::visit(
       [&]<class T>(const T& each) {
-        if constexpr (!HasNoValues<T>) run(each, context);
+        if constexpr (!HasNoValues<T>) {
+          isa::for_each_part(each, [&](const T& part, bool /*is_tail*/) { run(part, context); });
+        }
       },
       instruction);
 }

@@ -86,10 +86,13 @@ class Reduction {
 
     // The lanes may lie where the results go, so every lane number is found first.
     std::array<std::uint8_t, kBatchElements / kWidestVector> winners;
-    const bool with_lane = grouping_.result_bytes > size_;
+    const bool with_lane = (reduce_.op == Op::vcmax || reduce_.op == Op::vcmin) &&
+                           reduce_.order != ReduceOrder::only_value;
     for (Index i = 0; with_lane && i < count; ++i) {
       winners[i] = winner(lanes + i * grouping_.lanes, results[i]);
     }
+
+    if (reduce_.across != isa::Reduce::Across::no) return accumulate(results.data(), repeats);
 
     Batch<float> narrowed;
     simd().narrow(results.data(), count, type_, saturates, narrowed.bytes());
@@ -97,10 +100,33 @@ class Reduction {
     for (Index repeat = 0, i = 0; repeat < repeats.count; ++repeat) {
       for (Index group = 0; group < groups_; ++group, ++i) {
         if ((live_groups_ >> group & 1U) == 0) continue;
-        std::byte* to = target + offset_of(repeats.first + repeat, group);
-        store_bits(to, load_bits(narrowed.bytes() + i * size_, size_), size_);
-        if (with_lane) store_bits(to + size_, winners[i], size_);
+        store_result(target + offset_of(repeats.first + repeat, group),
+                     load_bits(narrowed.bytes() + i * size_, size_),
+                     with_lane ? std::optional<Index>(winners[i]) : std::nullopt);
       }
+    }
+  }
+
+  void store_result(std::byte* to, std::uint64_t value, std::optional<Index> lane) const {
+    if (!lane) return store_bits(to, value, size_);
+    if (reduce_.order == ReduceOrder::only_index) return store_bits(to, *lane, 4);
+    const bool value_first = reduce_.order == ReduceOrder::value_index;
+    store_bits(to + (value_first ? 0 : size_), value, size_);
+    store_bits(to + (value_first ? size_ : 0), *lane, size_);
+  }
+
+  /// Adds the sums of the repeats to the register one by one, rounding after each.
+  void accumulate(const float* sums, Repeats repeats) const {
+    std::byte* total = context_.data(reduce_.dst);
+    for (Index i = 0; i < repeats.count; ++i) {
+      float before = -0.0F;
+      if (repeats.first + i > 0 || reduce_.across == isa::Reduce::Across::resume) {
+        simd().widen(total, type_, 1, &before);
+      }
+      const double exact = double{before} + sums[i];
+      const Rounded sum = round_to_float(exact, type_, Round::none, context_.saturates());
+      if (sum.overflowed && context_.watches_numerics()) context_.note({reduce_.dst, exact});
+      store_bits(total, sum.bits, size_);
     }
   }
 

@@ -9,6 +9,7 @@
 #include <csignal>
 
 #include "rig.hpp"
+#include "support/program.hpp"
 
 namespace tiksim::test {
 

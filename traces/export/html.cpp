@@ -171,7 +171,7 @@ class PageData {
                                       tensors_(use.tensor), use.address, use.bytes, use.runs);
       }
       const Total& total = totals_[i];
-      printer_.row({cell(name_of(form.op)), cell(key_of(form.pipe)),
+      printer_.row({cell(form.name()), cell(key_of(form.pipe)),
                     form.path ? Cell(key_of(*form.path)) : Cell(),
                     form.dtype ? cell(name_of(*form.dtype)) : Cell(), form.arguments,
                     Call(form).frames_json(), RawJson{operands + ']'}, form.bytes, form.macs,

@@ -110,9 +110,9 @@ class PerfettoWriter {
     events_.add(R"("ph":"X","cat":"instruction","name":"{}",{},"ts":{},"dur":{},"args":{{"id":{},)"
                 R"("block":{},"operands":{},{},"start_cycle":{},"end_cycle":{},"stall":{},)"
                 R"("cause":"{}"}})",
-                name_of(form->op), lane(instruction), us(begin), us(end - begin), row.id,
-                block->block, json_string(instruction.operands_text()), fixed->second, row.start,
-                row.end, row.stall, name_of(instruction.link(Moment::start).cause));
+                form->name(), lane(instruction), us(begin), us(end - begin), row.id, block->block,
+                json_string(instruction.operands_text()), fixed->second, row.start, row.end,
+                row.stall, name_of(instruction.link(Moment::start).cause));
   }
 
   /// Each end lies in the middle of a slice, which is how Perfetto finds the slice.

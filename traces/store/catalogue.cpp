@@ -23,6 +23,7 @@ struct Arguments {
       instruction.loop.enabled.for_each_run([&](Index, Index count) { enabled += count; });
       values = {enabled, instruction.loop.repeat, instruction.loop.lanes};
       lanes = enabled * instruction.loop.repeat;
+      if (instruction.loop.tail > 0) lanes -= enabled - instruction.loop.tail;
     } else if constexpr (requires { instruction.flag; }) {
       const auto [from, to, id] = instruction.flag;
       values = {static_cast<Index>(from), static_cast<Index>(to), id};
@@ -73,7 +74,7 @@ std::size_t Catalogue::Hash::operator()(const FormKey& key) const noexcept {
 Catalogue::Catalogue(const Database& database, const exec::Machine& machine)
     : database_(database),
       machine_(machine),
-      add_form_(Statement::inserting(database, "forms", 11)),
+      add_form_(Statement::inserting(database, "forms", 12)),
       operands_(database, "form_operands", 6) {}
 
 Executed Catalogue::describe(const exec::Execution& execution) {
@@ -88,25 +89,26 @@ Executed Catalogue::describe(const exec::Execution& execution) {
               .arguments = arguments.values};
 
   std::array<Index, kOperandSlots> offsets{};
+  std::array<std::string_view, kOperandSlots> roles{};
   std::size_t sources = 0;
-  for (const auto& [operand, use, span] : footprint.accesses) {
+  for (const auto& [operand, use, span, role] : footprint.accesses) {
     if (use == isa::Use::clobber) continue;
-    // An operand may make several accesses, and vnchwconv's lists have more operands than slots.
+    // One argument may make several accesses, and two arguments may be the same operand.
     const auto continues = [&](std::size_t slot) {
-      return key.operands[slot].tensor == operand.tensor &&
-             key.operands[slot].address == operand.base &&
-             (offsets[slot] == operand.offset || footprint.op == Op::vnchwconv);
+      return roles[slot] == role ||
+             (key.operands[slot].tensor == operand.tensor &&
+              key.operands[slot].address == operand.base && offsets[slot] == operand.offset);
     };
     std::size_t slot = 0;
     if (use == isa::Use::read) {
       for (slot = 1; slot <= sources && !continues(slot);) ++slot;
-      if (slot == kOperandSlots) continue;
       sources = std::max(sources, slot);
     }
-    OperandKey& held = key.operands[slot];
+    OperandKey& held = key.operands.at(slot);
     if (held.tensor == nullptr) {
       held = {operand.tensor, operand.base};
       offsets[slot] = operand.offset;
+      roles[slot] = role;
       const bool types_it =
           footprint.op == Op::mmad ? operand.buffer() == Buffer::L0A : slot == 1 || sources == 0;
       if (types_it) key.dtype = operand.dtype;
@@ -144,7 +146,7 @@ Executed Catalogue::save(const FormKey& key, const exec::Execution& execution) {
              text_or_null(footprint.path ? key_of(*footprint.path) : ""),
              text_or_null(footprint.accesses.empty() ? "" : name_of(key.dtype)),
              arguments_text(key.op, key.arguments), footprint.path ? key.bytes : 0, footprint.macs,
-             key.lanes, peak_rate})
+             key.lanes, peak_rate, text_or_null(machine_.sites.call_at(key.site))})
       .next();
   sites_.insert(key.site);
   return form;

@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "isa/traits.hpp"
 #include "timing/observer.hpp"
 
 namespace tiksim::trace {
@@ -12,10 +13,13 @@ using timing::Cause;
 using timing::Moment;
 
 inline constexpr Index kApplicationId = 0x74696b73;  // "tiks"
-inline constexpr Index kTraceVersion = 1;
+inline constexpr Index kTraceVersion = 2;
 
 /// Slot 0 is what an instruction writes, and the others are what it reads.
-inline constexpr std::size_t kOperandSlots = 4;
+inline constexpr std::size_t kOperandSlots = 5;
+static_assert(isa::kMostSources < kOperandSlots,
+              "an instruction has more sources than a trace keeps: add a column to schema.sql, in "
+              "a new version");
 
 inline constexpr std::array<std::string_view, 10> kCauseNames{
     "task_start", "block_start", "issue",    "queue_full", "pipe",

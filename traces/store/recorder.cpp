@@ -1,5 +1,5 @@
-// A run executes every instruction before it times any, and does both in the order of each pipe of
-// each core. So the two halves of an instruction wait in queues on disk, and meet at the end.
+// A launch executes every instruction before it times any, and does both in the order of each pipe
+// of each core. So the two halves of an instruction wait in queues on disk, and meet at the end.
 #include "device/recorder.hpp"
 
 #include <fmt/core.h>
@@ -98,17 +98,13 @@ class TraceRecorder final : public Recorder {
     }
   }
 
-  void begin_timing(const std::vector<timing::Launch>& launches) override {
-    launches_ = &launches;
-    std::vector<CoreId> cores;
-    for (const timing::Launch& launch : launches) {
-      for (const timing::BlockProgram& block : launch.programs) {
-        first_ids_.push_back(instructions_);
-        instructions_ += std::ssize(block.program.records());
-        cores.push_back(block.core);
-      }
+  void begin_timing(const timing::Launch& launch) override {
+    launches_.push_back(&launch);
+    for (const timing::BlockProgram& block : launch.programs) {
+      first_ids_.push_back(instructions_);
+      instructions_ += std::ssize(block.program.records());
+      cores_.push_back(block.core);
     }
-    limits_.cores.require_any(cores);
   }
 
   void timed(const timing::StepTiming& step) override {
@@ -130,7 +126,13 @@ class TraceRecorder final : public Recorder {
 
   void finish(Report& report) override {
     if (failure_) std::rethrow_exception(failure_);
-    if (report.timing) save_blocks();
+    if (report.timing) {
+      limits_.cores.require_any(cores_);
+      save_blocks();
+    } else {  // The launches before the one that was stopped are left out too.
+      instructions_ = 0;
+      last_ = {-1, -1};
+    }
     catalogue_->finish(report);
     save_run(report);
     database_.execute("COMMIT");
@@ -159,20 +161,20 @@ class TraceRecorder final : public Recorder {
   /// Writing a long trace must not look like a kernel that hangs.
   void keep_alive() {
     if (++steps_handled_ % kStepsBetweenReports != 0 || !options_->on_progress) return;
-    const Index blocks = launches_->back().programs.back().block + 1;
-    options_->on_progress({std::ssize(*launches_) - 1, blocks, blocks, instructions_});
+    const Index blocks = launches_.back()->programs.back().block + 1;
+    options_->on_progress({std::ssize(launches_) - 1, blocks, blocks, instructions_});
   }
 
   void save_blocks() {
     Statement add_block = Statement::inserting(database_, "blocks", 6);
     BlockWriter writer(database_, catalogue_->placements(), window_);
     Index id = -1;
-    for (Index launch = 0; launch < std::ssize(*launches_); ++launch) {
-      for (const timing::BlockProgram& block : (*launches_)[launch].programs) {
+    for (Index launch = 0; launch < std::ssize(launches_); ++launch) {
+      for (const timing::BlockProgram& block : launches_[launch]->programs) {
         ++id;
         if (queues_of(block.core) == nullptr) continue;
         const bool paired =
-            (*launches_)[launch].unit == Unit::mixed && block.core.kind == CoreKind::vector;
+            launches_[launch]->unit == Unit::mixed && block.core.kind == CoreKind::vector;
         add_block
             .bind({id, launch, block.block, Index{paired ? block.core.index % 2 : 0},
                    name_of(block.core.kind), Index{block.core.index}})
@@ -245,7 +247,8 @@ class TraceRecorder final : public Recorder {
   std::optional<Catalogue> catalogue_;
 
   const RunOptions* options_ = nullptr;
-  const std::vector<timing::Launch>* launches_ = nullptr;
+  std::vector<const timing::Launch*> launches_;
+  std::vector<CoreId> cores_;
   CycleRange window_;
   EnumArray<CoreKind, std::vector<std::unique_ptr<CoreQueues>>, 3> queues_;
   std::vector<Index> first_ids_;  // Of each program's instructions.

@@ -18,13 +18,13 @@ CREATE TABLE lifetimes (
 -- What the executions of a line have in common is stored once, as a form.
 CREATE TABLE forms (
   id INTEGER PRIMARY KEY, site INTEGER, op TEXT, pipe TEXT, path TEXT, dtype TEXT, arguments TEXT,
-  bytes INTEGER, macs INTEGER, lanes INTEGER, peak_rate INTEGER);
+  bytes INTEGER, macs INTEGER, lanes INTEGER, peak_rate INTEGER, call TEXT);
 CREATE TABLE form_operands (
   form INTEGER, slot INTEGER, tensor INTEGER, address INTEGER, bytes INTEGER, runs INTEGER,
   PRIMARY KEY (form, slot)) WITHOUT ROWID;
 CREATE TABLE steps (
   id INTEGER PRIMARY KEY, block INTEGER, form INTEGER,
-  offset0 INTEGER, offset1 INTEGER, offset2 INTEGER, offset3 INTEGER,
+  offset0 INTEGER, offset1 INTEGER, offset2 INTEGER, offset3 INTEGER, offset4 INTEGER,
   issue_cycle INTEGER, start_cycle INTEGER, end_cycle INTEGER,
   issue_link INTEGER, start_link INTEGER, end_link INTEGER,
   issuing INTEGER, busy INTEGER, stall INTEGER, bank_conflicts INTEGER, contended INTEGER,
@@ -37,8 +37,8 @@ CREATE TABLE zones (
   last_cycle INTEGER);
 
 CREATE VIEW instructions AS
-SELECT steps.id, launch, blocks.block, core_kind || ' ' || core_number AS core, pipe, op, dtype,
-       arguments, file, line, forms.site, issue_cycle, start_cycle, end_cycle, issuing, busy, stall,
+SELECT steps.id, launch, blocks.block, core_kind || ' ' || core_number AS core, pipe, op, call,
+       dtype, arguments, file, line, forms.site, issue_cycle, start_cycle, end_cycle, issuing, busy, stall,
        causes.name AS cause,
        CASE WHEN causes.name != 'task_start' THEN steps.id - (start_link >> 6) END AS waited_for,
        path, bytes, macs, lanes, bank_conflicts, contended, read_bytes, l2_hit_bytes,
@@ -51,8 +51,8 @@ CROSS JOIN causes ON causes.id = start_link & 15;
 
 CREATE VIEW operands AS
 SELECT steps.id AS instruction, slot, name AS tensor, buffer, address,
-       CASE slot WHEN 0 THEN offset0 WHEN 1 THEN offset1 WHEN 2 THEN offset2 ELSE offset3 END
-         AS byte_offset,
+       CASE slot WHEN 0 THEN offset0 WHEN 1 THEN offset1 WHEN 2 THEN offset2
+         WHEN 3 THEN offset3 ELSE offset4 END AS byte_offset,
        form_operands.bytes, runs
 FROM steps
 CROSS JOIN form_operands USING (form)

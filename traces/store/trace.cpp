@@ -17,6 +17,16 @@ namespace {
 
 constexpr Index kMaxStoredValue = Index{1} << 48;
 
+/// Version 1 has no fourth source and no names of calls. Temporary views hide its tables, so the
+/// file itself stays as it is.
+constexpr const char* kViewsOfVersion1 = R"(
+  CREATE TEMP VIEW forms AS SELECT *, NULL AS call FROM main.forms;
+  CREATE TEMP VIEW steps AS
+  SELECT id, block, form, offset0, offset1, offset2, offset3, 0 AS offset4, issue_cycle,
+         start_cycle, end_cycle, issue_link, start_link, end_link, issuing, busy, stall,
+         bank_conflicts, contended, read_bytes, l2_hit_bytes, hbm_read_bytes, hbm_write_bytes
+  FROM main.steps;)";
+
 /// The run's trace file. Throws where it is missing or cannot be read, which SQLite words badly.
 fs::path existing_trace(const fs::path& run) {
   if (!fs::exists(run)) throw RequestError(fmt::format("there is no folder '{}'", run.string()));
@@ -93,17 +103,20 @@ void Trace::require_format(const fs::path& file) const {
   if (database_.integer("PRAGMA application_id") != kApplicationId) {
     damaged(fs::is_empty(file) ? "it is empty" : "tiksim did not write it");
   }
-  if (const Index version = database_.integer("PRAGMA user_version"); version != kTraceVersion) {
-    throw RequestError(fmt::format(
-        "'{}' is a trace of version {}, and this tiksim reads version {}. Use a newer tiksim, or "
-        "record it again",
-        file.string(), version, kTraceVersion));
+  const Index version = database_.integer("PRAGMA user_version");
+  if (version < 1 || version > kTraceVersion) {
+    throw RequestError(
+        fmt::format("'{}' is a trace of version {}, and this tiksim reads up to version {}. Use a "
+                    "newer tiksim, or "
+                    "record it again",
+                    file.string(), version, kTraceVersion));
   }
   // SQLite itself does not miss the end of a last page.
   const Index size = database_.integer("PRAGMA page_count") * database_.integer("PRAGMA page_size");
   if (const auto found = static_cast<Index>(fs::file_size(file)); found < size) {
     damaged(fmt::format("it has {} of its {} bytes", with_commas(found), with_commas(size)));
   }
+  if (version == 1) database_.execute(kViewsOfVersion1);
 }
 
 void Trace::read_run() {
@@ -199,7 +212,8 @@ const Block& Trace::block(Index id) const {
 const Form& Trace::form(Index id) const {
   if (const auto found = forms_.find(id); found != forms_.end()) return found->second;
   Statement& row = query(
-      "SELECT site, op, pipe, path, dtype, arguments, bytes, macs, lanes, peak_rate FROM forms "
+      "SELECT site, op, pipe, path, dtype, arguments, bytes, macs, lanes, peak_rate, call FROM "
+      "forms "
       "WHERE id = ?",
       id);
   if (!row.next()) damaged("a form is missing");
@@ -211,7 +225,8 @@ const Form& Trace::form(Index id) const {
             .bytes = row.integer(6),
             .macs = row.integer(7),
             .lanes = row.integer(8),
-            .peak_rate = row.integer(9)};
+            .peak_rate = row.integer(9),
+            .call = row.text(10)};
   if (!row.text(3).empty()) form.path = stored_value(*this, row.text(3), kPaths, kByKey);
   if (!row.text(4).empty()) form.dtype = stored_value(*this, row.text(4), kDTypes, kByName);
   for (Statement& use =

@@ -42,6 +42,10 @@ struct Form {
   Index lanes = 0;
   Index peak_rate = 0;  ///< The most MACs or lanes that a core does in a cycle, in this type.
   std::array<Use, kOperandSlots> operands = {};
+  std::string call = {};  ///< What the kernel called; empty in the DSL.
+
+  /// "data_move", or "EnQue: set_flag".
+  std::string name() const { return (call.empty() ? "" : call + ": ") + std::string(name_of(op)); }
 };
 
 /// What one core runs of one block.

@@ -7,7 +7,7 @@
 
 namespace tiksim::trace {
 
-Call::Call(const Form& form) : frames(frames_of(*form.location)), op(form.op) {}
+Call::Call(const Form& form) : frames(frames_of(*form.location)), op(form.op), name(form.name()) {}
 
 RawJson Call::frames_json() const {
   std::vector<std::string> objects;

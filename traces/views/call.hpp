@@ -16,6 +16,7 @@ struct Call {
 
   std::vector<SourceLine> frames;
   Op op;
+  std::string name;
 };
 
 }  // namespace tiksim::trace

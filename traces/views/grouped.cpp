@@ -90,7 +90,7 @@ void show_calls(const std::vector<FormTotal>& forms, Printer& printer) {
   TotalsTable(printer, "calls", "call path", {{"op", "instruction", Style::words}},
               {{"frames", ""}, {"", "call path", Style::words}})
       .print(
-          calls, [](const Call& call) { return Cells{cell(name_of(call.op))}; },
+          calls, [](const Call& call) { return Cells{cell(call.name)}; },
           [](const Call& call) { return Cells{call.frames_json(), call.frames_text()}; });
 }
 

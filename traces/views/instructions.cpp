@@ -27,7 +27,7 @@ std::string wait_text(const Trace& trace, const Instruction& instruction) {
   if (!link.is_dependence()) return {};
   const std::optional<Instruction> other = trace.find(link.instruction);
   if (!other) return fmt::format("#{}", link.instruction);
-  return fmt::format("#{} {} on {}", link.instruction, name_of(other->form->op),
+  return fmt::format("#{} {} on {}", link.instruction, other->form->name(),
                      link.cause == Cause::signal ? to_string(other->block->core)
                                                  : std::string(name_of(other->form->pipe)));
 }
@@ -84,7 +84,7 @@ void show_instructions(const Trace& trace, const Filter& filter, Printer& printe
                  form->location->file,
                  Index{form->location->line},
                  short_place(line_of(*form)),
-                 cell(name_of(form->op)),
+                 cell(form->name()),
                  form->arguments,
                  operands_json(instruction),
                  operands.empty() ? form->arguments : operands,

@@ -36,7 +36,7 @@ void show_steps(const Trace& trace, std::vector<PathStep> path, Printer& printer
       cells.insert(cells.end(),
                    {step.instruction, to_string(step.block->core), cell(key_of(step.pipe)),
                     cell(name_of(step.pipe)), line.file, Index{line.line}, short_place(line),
-                    cell(name_of(step.form->op)), trace.find(step.instruction)->operands_text()});
+                    cell(step.form->name()), trace.find(step.instruction)->operands_text()});
     }
     cells.resize(columns.size());  // A launch has no instruction.
     printer.row(cells);
@@ -97,8 +97,7 @@ void show_path_sums(const Trace& trace, const std::vector<PathStep>& path, Print
                          {"frames", ""},
                          {"", "call path", words}});
     for (const auto& [call, cycles] : largest_first(calls, std::identity{})) {
-      printer.row(
-          {cell(name_of(call.op)), cycles, part(cycles), call.frames_json(), call.frames_text()});
+      printer.row({cell(call.name), cycles, part(cycles), call.frames_json(), call.frames_text()});
     }
     printer.end_table();
   }

@@ -112,7 +112,7 @@ class Model : public testing::Test {
       for (BlockProgram& block : launch.programs) block.program.close();
     }
     steps_.clear();
-    return simulate(chip_, launches_, l2, [&](const StepTiming& step) {
+    return simulate(l2, [&](const StepTiming& step) {
       EXPECT_TRUE(steps_.emplace(std::pair(step.program, step.step), step).second);
     });
   }
@@ -122,10 +122,21 @@ class Model : public testing::Test {
     return steps_.at({number, step});
   }
   const auto& steps() const { return steps_; }
-  TimingReport unobserved() { return simulate(chip_, launches_, L2Start::cold); }
+  TimingReport unobserved() { return simulate(L2Start::cold, {}); }
   void bypass_l2() { tensors_[GM].l2_bypass = true; }
 
  private:
+  TimingReport simulate(L2Start l2, const Observer& observer) const {
+    L2Cache cache(chip_.l2_bytes);
+    const auto run_all = [&](const Observer& watching) {
+      Timeline timeline(chip_, cache);
+      for (const Launch& launch : launches_) timeline.run(launch, watching);
+      return timeline.report();
+    };
+    if (l2 == L2Start::warm) run_all({});
+    return run_all(observer);
+  }
+
   Chip chip_;
   PerBuffer<TensorInfo> tensors_;
   std::vector<Launch> launches_;

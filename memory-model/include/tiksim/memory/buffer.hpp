@@ -8,8 +8,8 @@
 
 namespace tiksim {
 
-/// BT is the cube's bias table, FB holds fixpipe's per-column scales, and CMP is the 16-byte
-/// compare-mask register.
+/// BT is the cube's bias table, FB holds fixpipe's per-column scales, and CMP is the vector
+/// unit's registers: the 16 bytes of the compare mask, and then the results of reductions.
 enum class Buffer : std::uint8_t { GM, L1, L0A, L0B, L0C, UB, BT, FB, CMP };
 
 inline constexpr std::array kBuffers{Buffer::GM, Buffer::L1, Buffer::L0A, Buffer::L0B, Buffer::L0C,

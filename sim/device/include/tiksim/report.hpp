@@ -9,6 +9,7 @@
 #include "tiksim/dsl/parameter.hpp"
 #include "tiksim/finding.hpp"
 #include "tiksim/isa/op.hpp"
+#include "tiksim/tensor_options.hpp"
 #include "tiksim/timing_report.hpp"
 
 namespace tiksim {
@@ -49,6 +50,7 @@ struct Comparison {
   std::vector<Difference> first;  ///< The first few mismatches.
   Shape lowest;                   ///< The corners of the box that holds every mismatch.
   Shape highest;
+  std::optional<Tolerance> tolerance = {};  ///< Empty in a report of tiksim 0.1.
 };
 
 /// One step on the way to an output element, for --explain.
@@ -67,6 +69,13 @@ struct PrintedTensor {
 struct BufferUse {
   Index peak_bytes = 0;  ///< The highest address in use on any core.
   Index capacity = 0;
+};
+
+struct LaunchTime {
+  std::string name;
+  Index blocks = 0;
+  Index cycles = 0;  ///< From the end of the launch before it.
+  double time_us = 0;
 };
 
 struct Report {
@@ -98,7 +107,10 @@ struct Report {
   std::vector<PrintedTensor> printed;
   std::vector<ExplainStep> explanation;
 
-  /// No error finding and no mismatch.
+  std::vector<LaunchTime> launch_list;  ///< Empty where a finding stopped the run.
+  std::optional<int> program_status;    ///< What the `main` of an Ascend C program returned.
+
+  /// No error finding, no mismatch, and no program that failed.
   bool passed() const;
 };
 

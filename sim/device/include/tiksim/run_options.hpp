@@ -43,6 +43,11 @@ struct RunOptions {
   /// Called after each block and now and then inside one, by one thread at a time.
   std::function<void(const Progress&)> on_progress = {};
   std::vector<std::shared_ptr<Recorder>> recorders = {};  ///< With any, the run uses one thread.
+  /// Whether the vendor's compiler synchronises. By default it does for Ascend C and under
+  /// `compiler_sync`, and does not under `manual_sync`.
+  std::optional<bool> auto_sync = {};
+  std::optional<double> rtol = {};  ///< As for numpy's allclose.
+  std::optional<double> atol = {};
 };
 
 struct Result {

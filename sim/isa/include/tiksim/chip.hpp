@@ -32,6 +32,7 @@ struct Chip {
     bool unit_flag = false;
     bool select_from_ub = false;      ///< vsel modes 1 and 2.
     bool reduce_stride_zero = false;  ///< dst_rep = 0 in a reduction.
+    bool reduce_order = false;        ///< vcmax and vcmin can leave out the value or the index.
   };
 
   std::string name;

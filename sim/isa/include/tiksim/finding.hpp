@@ -67,8 +67,10 @@ struct Finding {
   std::string message;  ///< May hold further lines, such as a table.
   std::vector<Location> locations = {};
   Index count = 1;  ///< Repeats from the same lines are folded into one finding.
+  /// Its kind is an error elsewhere, but this kernel may well be right on a board.
+  bool only_warns = false;
 
-  Severity severity() const { return severity_of(kind); }
+  Severity severity() const { return only_warns ? Severity::warning : severity_of(kind); }
 };
 
 }  // namespace tiksim

@@ -219,6 +219,9 @@ class Core {
 
   /// While the scope lives, only flags and barriers order this core's instructions.
   Scope manual_sync();
+  /// The same, but for what the vendor's Ascend C compiler orders by itself on a vector core: V
+  /// with V, and a scalar access with V, MTE2 and MTE3.
+  Scope compiler_sync();
   void set_flag(Pipe pipe, Pipe trigger_pipe, Index event_id, Source at = Source::current());
   void wait_flag(Pipe pipe, Pipe trigger_pipe, Index event_id, Source at = Source::current());
   void pipe_barrier(Pipe pipe, Source at = Source::current());

@@ -26,6 +26,10 @@ struct TensorInfo {
   int gm_index = -1;  ///< The order of declaration among GM tensors.
   bool read_only = false;
   bool l2_bypass = false;
+  /// Only a name for a range of an on-chip buffer, which the kernel manages itself. Raw tensors may
+  /// share bytes, and an access may run on to the end of the buffer, as on the chip.
+  bool raw = false;
+  bool queued = false;  ///< A buffer of an Ascend C queue.
 };
 
 /// Where an instruction starts to read or write.

@@ -17,7 +17,7 @@ constexpr Index lanes_of(DType type) { return kRepeatBytes / size_of(type); }
 
 /// The lanes that take part: all, the first n, or `{high, low}` with a bit for each lane.
 struct Mask {
-  enum class Form : std::uint8_t { all, count, bits, keep };
+  enum class Form : std::uint8_t { all, count, bits, keep, total };
 
   Form form = Form::all;
   Index count = 0;
@@ -29,6 +29,13 @@ struct Mask {
   constexpr Mask(std::uint64_t high_lanes, std::uint64_t low_lanes)
       : form(Form::bits), high(high_lanes), low(low_lanes) {}
   constexpr explicit Mask(Form special) : form(special) {}
+
+  /// Counter mode: the call works on this many elements in all, and ignores `repeat`.
+  static constexpr Mask total(Index elements) {
+    Mask mask(Form::total);
+    mask.count = elements;
+    return mask;
+  }
 };
 
 /// Reuses the lanes of the core's previous vector call, and so does not pay for setting them.
@@ -78,6 +85,9 @@ struct ConvArgs {
   std::optional<double> deqscale = {};  ///< Rounded to f16. i32 to f16 needs it.
 };
 
+/// What `vcmax` and `vcmin` write for each repeat. An index on its own is 32 bits wide.
+enum class ReduceOrder : std::uint8_t { value_index, index_value, only_value, only_index };
+
 /// `dst_rep` counts results: 1 element for vcadd, 2 for vcmax and vcmin (value, lane), 8 for the
 /// per-block forms, and 128 B for vcpadd.
 struct ReduceArgs {
@@ -86,6 +96,7 @@ struct ReduceArgs {
   Index dst_rep = 1;
   Index src_blk = 1;
   Index src_rep = 8;
+  ReduceOrder order = ReduceOrder::value_index;
 };
 
 enum class Compare : std::uint8_t { lt, gt, le, ge, eq, ne };

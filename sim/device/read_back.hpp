@@ -1,0 +1,12 @@
+#pragma once
+
+#include "exec/machine.hpp"
+
+namespace tiksim {
+
+/// Reports the undefined bytes among those that leave the device `at` some line. Bytes that no
+/// instruction ever wrote get the severity `unwritten`; the others are errors.
+void report_undefined(const exec::GmTensor& tensor, ByteRange range, const check::Mention& at,
+                      Severity unwritten, const exec::Machine& machine, check::FindingLog& log);
+
+}  // namespace tiksim
