@@ -21,6 +21,8 @@ install(TARGETS tiksim tiksim_cli EXPORT tiksim INCLUDES DESTINATION ${CMAKE_INS
 list(TRANSFORM header_folders APPEND /)
 install(DIRECTORY ${header_folders} TYPE INCLUDE)
 install(FILES ${staged}/header_folders.txt DESTINATION ${CMAKE_INSTALL_LIBDIR}/tiksim)
+set(prelude ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tiksim/prelude.h)
+install(FILES ${prelude} ${prelude}.gch DESTINATION ${CMAKE_INSTALL_LIBDIR}/tiksim OPTIONAL)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY kernels/tutorial DESTINATION ${CMAKE_INSTALL_DOCDIR}/kernels)
 

@@ -23,10 +23,13 @@ tiksim_folder(device USES advice)
 
 # Front ends
 tiksim_folder(dsl USES device)
+tiksim_folder(ascendc USES device PRIVATE ${CMAKE_DL_LIBS})
+include(${PROJECT_SOURCE_DIR}/cmake/prelude.cmake)
 
 # One run
 tiksim_folder(report USES device PRIVATE nlohmann_json::nlohmann_json)
-tiksim_folder(host USES dsl PRIVATE ${CMAKE_DL_LIBS})
+tiksim_folder(host USES dsl ascendc PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
+target_compile_definitions(tiksim_host PRIVATE TIKSIM_ASCENDC_FLAGS="${ascendc_flags}")
 tiksim_folder(run USES host report PRIVATE nlohmann_json::nlohmann_json)
 
 # Many runs

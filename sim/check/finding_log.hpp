@@ -42,6 +42,11 @@ class FindingLog {
   /// Lets the report say that `kind` was suppressed, even if it never occurs.
   void note_suppressed(Kind kind) { suppressed_[kind] += 0; }
 
+  /// Turns the warnings of `kind` so far into errors.
+  void escalate(Kind kind) {
+    for (Entry& entry : entries_) entry.only_warns = entry.only_warns && entry.kind != kind;
+  }
+
   void absorb(FindingLog&& later);
 
   std::vector<Finding> findings() const;

@@ -90,6 +90,14 @@ Operand GmTensors::declare(const TensorDescription& tensor, const GmOptions& opt
   return made.operand();
 }
 
+void GmTensors::describe(exec::GmTensor& tensor, TensorRole role) {
+  const TensorInfo& info = tensor.info();
+  const auto known = std::ranges::find(declared_, info.name, &TensorDescription::name);
+  (known != declared_.end() ? *known : declared_.emplace_back()) = {info.name, role, info.dtype,
+                                                                    info.shape};
+  if (!is_result(role)) std::erase(results_, &tensor);
+}
+
 const Array& GmTensors::initial_values(const Operand& tensor) {
   if (tensor.tensor->read_only) return machine_.gm_tensor(tensor).array();
   const auto kept = initial_.find(tensor.tensor);

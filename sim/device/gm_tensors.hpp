@@ -25,6 +25,10 @@ class GmTensors {
   Operand declare(const TensorDescription& tensor, const GmOptions& options,
                   const check::Where& where);
 
+  /// Enters a tensor that a program allocated, or corrects the entry of one whose type and role
+  /// showed only as the kernel ran.
+  void describe(exec::GmTensor& tensor, TensorRole role);
+
   const std::vector<TensorDescription>& declared() const { return declared_; }
   const std::vector<exec::GmTensor*>& results() const { return results_; }
   const Array& initial_values(const Operand& tensor);

@@ -34,6 +34,8 @@ exec::GmTensor& KernelRun::gm_tensor(const Operand& operand) {
   return session_.machine().gm_tensor(operand);
 }
 
+void KernelRun::end_description() { throw EndOfDescription{}; }
+
 Operand KernelRun::declare(const TensorDescription& tensor, const GmOptions& options,
                            check::Place at) {
   const Operand declared = tensors_.declare(tensor, options, session_.here(at));
@@ -87,7 +89,7 @@ const Array& KernelRun::values(const Operand& operand) {
   exec::GmTensor& tensor = gm_tensor(operand);
   if (computes_values() || tensor.info().read_only) return tensor.array();
   const bool skipped = tensor.any_skipped(tensor.elements());
-  if (mode_ == Mode::describe && (skipped || launches_ > 0)) throw EndOfDescription{};
+  if (mode_ == Mode::describe && (skipped || launches_ > 0)) end_description();
   if (skipped) {
     throw RequestError(
         fmt::format("{} reads {} on the host, but --timing-only did not compute it. Run with "

@@ -31,6 +31,10 @@ class KernelRun {
   GmTensors& tensors() { return tensors_; }
   Report& report() { return report_; }
 
+  /// For host code that cannot tell more of itself without running.
+  [[noreturn]] static void end_description();
+  /// Throws RequestError for a name in the request that the kernel does not know.
+  void require_known_names();
   Operand declare(const TensorDescription& tensor, const GmOptions& options, check::Place at);
   void launch(LaunchRequest request, check::Place at);
   void host_step(std::string_view name, const std::vector<Operand>& reads,
@@ -54,7 +58,6 @@ class KernelRun {
   KernelDescription description() const;
   /// The first name of the request that `kernel` does not know, as a message.
   std::optional<std::string> unknown_name(const KernelDescription& kernel) const;
-  void require_known_names();
   void compare_results();
 
   std::string name_;

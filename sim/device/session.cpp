@@ -212,6 +212,13 @@ void Session::fill_counts(Report& report) const {
   for (const auto& [where, text] : tally_.prints) {
     report.printed.push_back({machine_.sites.locate(where), text});
   }
+  std::set<std::string> notes;  // Sites are numbered in an order that depends on the threads.
+  for (const auto& [site, text] : tally_.notes) {
+    const Location line = machine_.sites.locate(site);
+    notes.insert(fmt::format("{}:{}: {}: {}", std::filesystem::path(line.file).filename().string(),
+                             line.line, machine_.sites.call_at(site), text));
+  }
+  report.notes.insert(report.notes.end(), notes.begin(), notes.end());
   if (tally_.prints_left_out > 0) {
     report.notes.push_back(fmt::format("{} further prints are left out; print from one block",
                                        with_commas(tally_.prints_left_out)));

@@ -50,8 +50,10 @@ void CoreMemory::find_undefined(const Operand& operand, ByteRange range,
 }
 
 void CoreMemory::assign(const Operand& operand, const Span& span, Tag tag) {
-  if (operand.buffer() == Buffer::GM) return machine_.gm_tensor(operand).assign(span, tag);
-  buffers_[operand.buffer()].tags.assign(span, tag);
+  if (operand.buffer() != Buffer::GM) return buffers_[operand.buffer()].tags.assign(span, tag);
+  GmTensor& tensor = machine_.gm_tensor(operand);
+  tensor.assign(span, tag);
+  tensor.note_store_by_core();
 }
 
 const std::byte* CoreMemory::peek(const Operand& operand) {

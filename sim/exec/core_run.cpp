@@ -289,7 +289,7 @@ Operand CoreRun::name(const RawRequest& request, Place at) {
   const auto [tensor, is_new] = raw_tensors_.name(request, here(at));
   if (!is_new || request.buffer == Buffer::CMP) return tensor;
   Index& peak = tally_.peak_bytes[request.buffer];
-  peak = std::max(peak, tensor.base + tensor.tensor->bytes);
+  if (!request.borrowed) peak = std::max(peak, tensor.base + tensor.tensor->bytes);
   for (Observer* observer : machine_.observers) observer->allocated(scope_of(tensor));
   return tensor;
 }

@@ -80,7 +80,6 @@ void GmTensor::assign(const Span& span, Tag tag) {
   if (info_.read_only) return;
   const std::scoped_lock lock(mutex_);
   tags_.assign(relative(span), tag);
-  written_ = true;
 }
 
 void GmTensor::mark_valid(Tag tag) {

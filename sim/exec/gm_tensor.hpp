@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <mutex>
 #include <optional>
@@ -38,8 +39,8 @@ class GmTensor {
   /// A program allocates plain bytes. They get a name and a type when a kernel first uses them.
   void rename(std::string name) { info_.name = std::move(name); }
   void retype(DType type);
-  /// Whether anything has been stored since `initialise`.
-  bool written() const { return written_; }
+  bool stored_by_core() const { return stored_by_core_; }
+  void note_store_by_core() { stored_by_core_.store(true, std::memory_order_relaxed); }
 
   Tag worst(const Span& span) const;
   bool any_skipped(const Span& span) const;
@@ -58,7 +59,7 @@ class GmTensor {
   std::once_flag marked_valid_;
   Array array_;
   std::optional<Mapping> mapping_;
-  bool written_ = false;
+  std::atomic<bool> stored_by_core_ = false;
 
   Tag padding_ = kDefined;
   mutable std::mutex mutex_;

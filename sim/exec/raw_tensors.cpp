@@ -20,7 +20,7 @@ void RawTensors::open(Buffer buffer, const check::Where& where) {
 }
 
 std::pair<Operand, bool> RawTensors::name(const RawRequest& request, const check::Where& where) {
-  const auto& [buffer, address, bytes, dtype, name, queued] = request;
+  const auto& [buffer, address, bytes, dtype, name, queued, borrowed] = request;
   const auto [entry, is_new] = named_.try_emplace({where.site, buffer, address, bytes, dtype});
   Operand& tensor = entry->second;
   if (!is_new) return {tensor, false};

@@ -14,6 +14,7 @@ struct RawRequest {
   DType dtype;
   std::string_view name;
   bool queued = false;
+  bool borrowed = false;  ///< Scratch space or the like, which does not count towards the peak.
 };
 
 /// A raw tensor is no allocation. Its bytes keep what they held, it may share them with others, and

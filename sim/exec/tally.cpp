@@ -30,6 +30,7 @@ void Tally::absorb(Tally&& later) {
   }
   for (Print& text : later.prints) print(std::move(text));
   prints_left_out += later.prints_left_out;
+  notes.merge(later.notes);
 }
 
 }  // namespace tiksim::exec

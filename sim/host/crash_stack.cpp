@@ -83,8 +83,9 @@ std::vector<Location> locations_of(const CrashStack& stack,
     const auto repeats = [&](const Location& seen) {
       return seen.file == file && seen.line == line;
     };
-    if (line <= 0 || std::ranges::any_of(not_users, holds_file) ||
-        std::ranges::any_of(locations, repeats)) {
+    // The precompiled prelude names our headers by where they were built.
+    if (line <= 0 || file.find("/include/tiksim/") != std::string::npos ||
+        std::ranges::any_of(not_users, holds_file) || std::ranges::any_of(locations, repeats)) {
       continue;
     }
     locations.push_back(

@@ -38,6 +38,14 @@ void define(const ScalarWrite& write, Describer& d) {
   d.begin(Op::scalar_write);
   scalar_access({"element", write.dst}, Use::write, d);
   d.footprint().unknown = write.value && !write.value->known;
+  if (!write.src) return;
+  scalar_access({"src", write.src}, Use::read, d);
+  const Index bytes = write.dst.element_bytes();
+  d.flow({Flow::Form::each,
+          write.dst,
+          {write.dst.address(), bytes},
+          write.src,
+          {write.src.address(), bytes}});
 }
 
 void define(const ScalarWork& work, Describer& d) {

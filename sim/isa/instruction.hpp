@@ -197,8 +197,10 @@ struct ScalarRead {
 
 struct ScalarWrite {
   Operand dst;
-  /// Empty for a store through a pointer, where the front end puts the bytes in place itself.
+  /// With neither of these it is a store through a pointer, and the kernel's own code puts the
+  /// bytes in place.
   std::optional<Immediate> value;
+  Operand src = {};  ///< An element that is passed on unseen, so that it may be undefined.
 };
 
 struct ScalarWork {

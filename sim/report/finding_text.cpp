@@ -74,10 +74,17 @@ std::string to_text(const Finding& finding, Palette palette) {
 }
 
 std::string to_text(const Comparison& comparison) {
+  std::string allowed;
+  if (const auto& tolerance = comparison.tolerance) {
+    allowed = fmt::format(" (rtol {:.3g}, atol {:.3g}{})", tolerance->relative, tolerance->absolute,
+                          tolerance->of_largest > 0
+                              ? fmt::format(" + {:.3g} of the largest", tolerance->of_largest)
+                              : "");
+  }
   if (comparison.mismatches == 0) {
-    return fmt::format("{}: all {} match {}; the largest error is {:.3g}\n", comparison.tensor,
+    return fmt::format("{}: all {} match {}; the largest error is {:.3g}{}\n", comparison.tensor,
                        counted(comparison.elements, "element"), comparison.against,
-                       comparison.max_error);
+                       comparison.max_error, allowed);
   }
   TableRows rows;
   for (const Comparison::Difference& difference : comparison.first) {
@@ -85,11 +92,11 @@ std::string to_text(const Comparison& comparison) {
                     fmt::format("{:.8g},", difference.got), "expected",
                     fmt::format("{:.8g}", difference.expected)});
   }
-  return fmt::format("{}: {} of {} differ from {}, from {} to {}; the largest error is {:.3g}\n{}",
-                     comparison.tensor, with_commas(comparison.mismatches),
-                     counted(comparison.elements, "element"), comparison.against,
-                     to_string(comparison.lowest), to_string(comparison.highest),
-                     comparison.max_error, table(rows, "llrlr"));
+  return fmt::format(
+      "{}: {} of {} differ from {}, from {} to {}; the largest error is {:.3g}{}\n{}",
+      comparison.tensor, with_commas(comparison.mismatches),
+      counted(comparison.elements, "element"), comparison.against, to_string(comparison.lowest),
+      to_string(comparison.highest), comparison.max_error, allowed, table(rows, "llrlr"));
 }
 
 std::string summary_of(const Finding& finding) {

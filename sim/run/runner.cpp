@@ -7,6 +7,7 @@
 #include "device/kernel_threw.hpp"
 #include "host/child.hpp"
 #include "report/json.hpp"
+#include "run/target.hpp"
 #include "tiksim/catalogue.hpp"
 #include "tiksim/files.hpp"
 #include "tiksim/interrupt.hpp"
@@ -19,12 +20,6 @@ namespace fs = std::filesystem;
 namespace {
 
 constexpr double kSecondsToDescribeAfterDeath = 1;
-
-/// Empty for a library kernel.
-fs::path compiled(const std::string& kernel) {
-  const auto file = parse_kernel_file(kernel);
-  return file ? compile_kernel(file->source) : fs::path();
-}
 
 void add_checksums(Result& result) {
   for (const auto& [name, array] : result.outputs) {
@@ -39,26 +34,22 @@ void add_checksums(Result& result) {
 struct Request {
   Scenario scenario;
   RunOptions options;
-  fs::path shared_object;
+  Target target;
   std::vector<RecorderFactory> recorders = {};
-
-  Kernel kernel() const {
-    const auto file = parse_kernel_file(scenario.kernel);
-    return file ? load_kernel(*file, shared_object) : find_kernel(scenario.kernel);
-  }
 
   /// Saves the outputs in `staging`, unless that is empty.
   Report execute(const ProgressSink& on_progress, const fs::path& staging) const {
     RunOptions watched = options;
     watched.on_progress = on_progress;
     for (const RecorderFactory& make : recorders) watched.recorders.push_back(make(staging));
-    Result result = run(kernel(), watched);
+    Result result = target.run(scenario, watched);
     if (scenario.verify) add_checksums(result);
     if (!staging.empty()) save_outputs(staging, result.outputs);
     return std::move(result.report);
   }
 
   Task task(std::function<std::string(const ProgressSink&)> work) const {
+    const fs::path& shared_object = target.shared_object();
     const bool watch_for_stall = !shared_object.empty() && !scenario.timeout_seconds;
     return {std::move(work), scenario.timeout_seconds.value_or(0),
             watch_for_stall ? kStallSeconds : 0, shared_object};
@@ -70,7 +61,8 @@ struct Request {
   }
 
   Task describe_task() const {
-    return task([this](const ProgressSink&) { return to_json(describe(kernel(), options)); });
+    return task(
+        [this](const ProgressSink&) { return to_json(target.describe(scenario, options)); });
   }
 };
 
@@ -123,7 +115,7 @@ Report run_scenario(const Scenario& scenario, const RunSettings& settings) {
   if (!settings.recorders.empty() && settings.out.empty()) {
     throw RequestError("a trace or a dump needs a folder to go to; add --out DIR");
   }
-  Request request{scenario, options_of(scenario), compiled(scenario.kernel), settings.recorders};
+  Request request{scenario, options_of(scenario), Target(scenario), settings.recorders};
   request.options.threads = settings.threads;
   request.options.explain = settings.explain;
 
@@ -151,7 +143,7 @@ Report run_scenario(const Scenario& scenario, const RunSettings& settings) {
 }
 
 KernelDescription describe_scenario(const Scenario& scenario) {
-  const Request request{scenario, options_of(scenario), compiled(scenario.kernel)};
+  const Request request{scenario, options_of(scenario), Target(scenario)};
   const Ending ending = run_child(request.describe_task());
   rethrow(ending);
   if (ending.how == Ending::How::died) {
@@ -162,22 +154,33 @@ KernelDescription describe_scenario(const Scenario& scenario) {
 }
 
 void Workers::precompile(const std::set<std::string>& kernels) const {
-  const std::vector<std::string> names(kernels.begin(), kernels.end());
-  const auto task = [&](Index i) -> std::optional<Task> {
-    if (!parse_kernel_file(names[i])) return std::nullopt;
-    return Task{[&names, i](const ProgressSink&) { return compiled(names[i]).string(); }};
-  };
-  run_children(std::ssize(names), count_, task, [](Index, const Ending&) {});
+  std::vector<Scenario> scenarios;
+  scenarios.reserve(kernels.size());
+  for (const std::string& kernel : kernels) scenarios.push_back({.kernel = kernel});
+  precompile_for(scenarios);
 }
 
-const fs::path& Workers::shared_object_of(const std::string& kernel) {
-  if (!shared_objects_.contains(kernel)) shared_objects_.emplace(kernel, compiled(kernel));
-  return shared_objects_.at(kernel);
+void Workers::precompile_for(const std::vector<Scenario>& scenarios) const {
+  std::set<std::string> started;
+  const auto task = [&](Index i) -> std::optional<Task> {
+    const Scenario& scenario = scenarios[i];
+    if (!parse_kernel_file(scenario.kernel) || !started.insert(Target::key_of(scenario)).second)
+      return std::nullopt;
+    return Task{
+        [&scenario](const ProgressSink&) { return Target(scenario).shared_object().string(); }};
+  };
+  run_children(std::ssize(scenarios), count_, task, [](Index, const Ending&) {});
+}
+
+const Target& Workers::target_of(const Scenario& scenario) {
+  std::shared_ptr<const Target>& target = targets_[Target::key_of(scenario)];
+  if (!target) target = std::make_shared<Target>(scenario);
+  return *target;
 }
 
 std::vector<std::string> Workers::refusals_of(
     const Scenario& scenario, const std::vector<std::map<std::string, ParamValue>>& params) {
-  Request request{scenario, {}, shared_object_of(scenario.kernel)};
+  Request request{scenario, {}, target_of(scenario)};
   try {
     request.options = options_of(scenario);
   } catch (const RequestError& error) {
@@ -189,7 +192,7 @@ std::vector<std::string> Workers::refusals_of(
     for (const auto& each : params) {
       options.params = each;
       try {
-        describe(request.kernel(), options);
+        request.target.describe(scenario, options);
       } catch (const KernelThrew&) {  // NOLINT(bugprone-empty-catch): its run reports the crash
       } catch (const RequestError& error) {
         refusals += error.what();
@@ -211,7 +214,7 @@ void Workers::run(Index count, const std::function<Scenario(Index)>& scenario,
   const auto start = [&](Index i) -> std::optional<Task> {
     const Scenario next = scenario(i);
     try {
-      const Request request{next, options_of(next), shared_object_of(next.kernel)};
+      const Request request{next, options_of(next), target_of(next)};
       return running.emplace(i, request).first->second.run_task({});
     } catch (const RequestError& error) {
       on_done(i, {std::nullopt, error.what()});

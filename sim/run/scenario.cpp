@@ -26,6 +26,15 @@ std::string toml_kinds(std::string_view key, const std::set<Kind>& kinds) {
   return kinds.empty() ? "" : fmt::format("{} = [\"{}\"]\n", key, fmt::join(names, "\", \""));
 }
 
+template <class Item, class Convert>
+std::string toml_list(std::string_view key, const std::vector<Item>& items,
+                      const Convert& convert) {
+  std::vector<std::string> values;
+  values.reserve(items.size());
+  for (const Item& item : items) values.push_back(toml_value(convert(item)));
+  return items.empty() ? "" : fmt::format("{} = [{}]\n", key, fmt::join(values, ", "));
+}
+
 ParamValue drift_value(const Drift& drift) {
   if (drift.fraction == 0) return drift.absolute;
   return fmt::format("{:g}%", 100 * drift.fraction);
@@ -51,6 +60,16 @@ std::string to_toml(const Scenario& scenario, const std::filesystem::path& folde
   if (!scenario.verify) set("verify", false);
   if (scenario.max_instructions) set("max_instructions", *scenario.max_instructions);
   if (scenario.timeout_seconds) set("timeout", *scenario.timeout_seconds);
+  if (scenario.auto_sync) set("auto_sync", *scenario.auto_sync);
+  if (scenario.rtol) set("rtol", *scenario.rtol);
+  if (scenario.atol) set("atol", *scenario.atol);
+  const ProgramOptions& program = scenario.program;
+  if (!program.entry.empty()) set("entry", program.entry);
+  if (!program.run_in.empty()) set("run_in", from_folder(program.run_in));
+  text += toml_list("sources", program.sources, from_folder) +
+          toml_list("include", program.include, from_folder) +
+          toml_list("define", program.define, std::identity()) +
+          toml_list("args", program.args, std::identity());
   const Expectations& expected = scenario.expectations;
   return text + toml_kinds("suppress", scenario.suppress) +
          toml_kinds("findings", expected.findings) +
@@ -58,6 +77,7 @@ std::string to_toml(const Scenario& scenario, const std::filesystem::path& folde
          toml_table("set", scenario.overrides, std::identity()) +
          toml_table("inputs", scenario.inputs, from_folder) +
          toml_table("expect", scenario.expect, from_folder) +
+         toml_table("tensors", program.tensors, std::identity()) +
          toml_table("tolerance", expected.drift, drift_value) +
          toml_table("budget", expected.budget, std::identity());
 }
@@ -67,6 +87,17 @@ std::string to_command(const Scenario& scenario) {
   const auto add = [&](std::string_view option, const std::string& value) {
     command += fmt::format(" {} {}", option, shell_word(value));
   };
+  const ProgramOptions& program = scenario.program;
+  for (const auto& source : program.sources) command += ' ' + shell_word(source.string());
+  for (const auto& folder : program.include) add("-I", folder);
+  for (const std::string& definition : program.define) add("-D", definition);
+  if (!program.entry.empty()) add("--entry", program.entry);
+  if (!program.run_in.empty()) add("--run-in", program.run_in);
+  for (const auto& [name, form] : program.tensors)
+    add("--tensor", fmt::format("{}={}", name, form));
+  if (scenario.auto_sync) add("--auto-sync", *scenario.auto_sync ? "on" : "off");
+  if (scenario.rtol) add("--rtol", fmt::format("{}", *scenario.rtol));
+  if (scenario.atol) add("--atol", fmt::format("{}", *scenario.atol));
   if (scenario.chip != kDefaultChip) add("--chip", scenario.chip);
   for (const auto& [name, value] : scenario.params) add("-p", name + '=' + to_string(value));
   for (const auto& [key, value] : scenario.overrides)
@@ -82,6 +113,8 @@ std::string to_command(const Scenario& scenario) {
   if (scenario.timeout_seconds) add("--timeout", fmt::format("{}", *scenario.timeout_seconds));
   if (scenario.timing_only) command += " --timing-only";
   if (!scenario.verify) command += " --no-verify";
+  if (!program.args.empty()) command += " --";
+  for (const std::string& argument : program.args) command += ' ' + shell_word(argument);
   return command;
 }
 
@@ -94,7 +127,10 @@ RunOptions options_of(const Scenario& scenario) {
                      .timing_only = scenario.timing_only,
                      .verify = scenario.verify,
                      .l2 = scenario.l2,
-                     .suppress = scenario.suppress};
+                     .suppress = scenario.suppress,
+                     .auto_sync = scenario.auto_sync,
+                     .rtol = scenario.rtol,
+                     .atol = scenario.atol};
   options.max_instructions = scenario.max_instructions.value_or(options.max_instructions);
   return options;
 }

@@ -79,13 +79,40 @@ class ScenarioReader {
       scenario_.timeout_seconds = entry.number();
     } else if (key == "findings") {
       scenario_.expectations.findings = kinds_in(entry);
-    } else {
+    } else if (key == "rtol" || key == "atol") {
+      (key == "rtol" ? scenario_.rtol : scenario_.atol) = entry.number();
+    } else if (key == "auto_sync") {
+      scenario_.auto_sync = entry.flag();
+    } else if (!read_program_setting(entry)) {
       throw RequestError(unknown_name_message(
           "key", key,
-          {"format_version", "kernel", "chip", "chips", "l2", "seed", "timing_only", "verify",
-           "suppress", "max_instructions", "timeout", "findings", "[params]", "[inputs]",
-           "[expect]", "[set]", "[tolerance]", "[budget]"}));
+          {"format_version", "kernel",      "chip",        "chips",    "l2",
+           "seed",           "timing_only", "verify",      "suppress", "max_instructions",
+           "timeout",        "findings",    "rtol",        "atol",     "auto_sync",
+           "sources",        "include",     "define",      "args",     "run_in",
+           "entry",          "blocks",      "[tensors]",   "[params]", "[inputs]",
+           "[expect]",       "[set]",       "[tolerance]", "[budget]"}));
     }
+  }
+
+  bool read_program_setting(const TomlEntry& entry) {
+    const std::string& key = entry.key;
+    ProgramOptions& program = scenario_.program;
+    if (key == "sources" || key == "include") {
+      for (const std::string& path : entry.texts())
+        (key == "sources" ? program.sources : program.include).emplace_back(beside_file(path));
+    } else if (key == "define" || key == "args") {
+      (key == "define" ? program.define : program.args) = entry.texts();
+    } else if (key == "run_in") {
+      program.run_in = beside_file(entry.text());
+    } else if (key == "entry") {
+      program.entry = entry.text();
+    } else if (key == "blocks") {
+      scenario_.params[std::string(kBlocksParameter)] = entry.integer(1);
+    } else {
+      return false;
+    }
+    return true;
   }
 
   void read_chips(const TomlEntry& entry) {
@@ -109,6 +136,8 @@ class ScenarioReader {
       scenario_.inputs[entry.key] = beside_file(entry.text());
     } else if (table == "expect") {
       scenario_.expect[entry.key] = beside_file(entry.text());
+    } else if (table == "tensors") {
+      scenario_.program.tensors[entry.key] = entry.text();
     } else if (table == "set") {
       scenario_.overrides[entry.key] = to_string(entry.param());
     } else if (table == "tolerance") {
@@ -119,7 +148,7 @@ class ScenarioReader {
       scenario_.expectations.budget[entry.key] = entry.number();
     } else {
       throw RequestError(unknown_name_message(
-          "table", table, {"params", "inputs", "expect", "set", "tolerance", "budget"}));
+          "table", table, {"params", "inputs", "expect", "tensors", "set", "tolerance", "budget"}));
     }
   }
 
@@ -164,9 +193,10 @@ bool names_chip(const std::string& target) {
 Scenario scenario_for(const std::string& target) {
   if (extension_of(target) == ".toml") return load_scenario(target);
   if (!parse_kernel_file(target) && target.find_first_of("./") != std::string::npos) {
-    throw RequestError(fmt::format(
-        "cannot run '{}'. Accepted: a kernel's name, a kernel's .cpp file, a scenario's .toml file",
-        target));
+    throw RequestError(
+        fmt::format("cannot run '{}'. Accepted: a kernel's name, a .cpp or .asc source, a "
+                    "scenario's .toml file",
+                    target));
   }
   return {.kernel = target};
 }

@@ -22,7 +22,7 @@ Transfer gm_side(const isa::Footprint& footprint) {
     if (operand.buffer() != GM) continue;
     if (++accesses == 1) {
       transfer.span = span;
-      transfer.bypass = operand.tensor->l2_bypass;
+      transfer.bypass = operand.l2_bypass || operand.tensor->l2_bypass;
       if (use != isa::Use::read)
         transfer.kind = use == isa::Use::add ? L2Cache::Kind::add : L2Cache::Kind::write;
     } else {

@@ -105,6 +105,7 @@ void run(const isa::MoveCmpMask& move, Context& context) {
 
 void run(const isa::ScalarWrite& write, Context& context) {
   const Operand& dst = write.dst;
+  if (write.src) std::memmove(context.data(dst), context.data(write.src), dst.element_bytes());
   if (write.value)
     store_bits(context.data(dst), bits_of(*write.value, dst.dtype), dst.element_bytes());
 }

@@ -30,10 +30,11 @@ std::string usage_of(const Command& command) {
 }
 
 void require_operands(const Command& command, const std::vector<std::string>& given) {
-  const std::size_t wanted = command.operands.empty() ? 0 : split(command.operands, ' ').size();
-  if (given.size() < wanted && !command.operands.starts_with('[')) {
-    throw RequestError(fmt::format("{} is missing. Usage: {}",
-                                   split(command.operands, ' ')[given.size()], usage_of(command)));
+  const std::vector<std::string> words = split(command.operands, ' ');
+  const std::size_t wanted = command.operands.empty() ? 0 : words.size();
+  if (given.size() < wanted && !words[given.size()].starts_with('[')) {
+    throw RequestError(
+        fmt::format("{} is missing. Usage: {}", words[given.size()], usage_of(command)));
   }
   if (given.size() > wanted && !command.operands.ends_with("...")) {
     throw RequestError(
@@ -89,10 +90,16 @@ Arguments parse_arguments(const Command& command, const std::vector<std::string>
   }
 
   Arguments arguments;
+  // Before any operand, "--" only ends the options.
+  const auto dashes =
+      command.operands.starts_with("TARGET") ? std::ranges::find(words, "--") : words.end();
   try {
     // Without guessing, a new option cannot break a script that shortened an old one.
     const int style = po::command_line_style::unix_style ^ po::command_line_style::allow_guessing;
-    const auto parsed = po::command_line_parser(words).options(description).style(style).run();
+    const auto parsed = po::command_line_parser(std::vector(words.begin(), dashes))
+                            .options(description)
+                            .style(style)
+                            .run();
     for (const po::option& option : parsed.options) {
       // An unset shell variable, as in --out "$DIR", must not quietly save nothing.
       if (!option.string_key.empty() && !option.value.empty() && option.value.front().empty()) {
@@ -106,6 +113,9 @@ Arguments parse_arguments(const Command& command, const std::vector<std::string>
     throw RequestError(unknown_name_message("option", error.get_option_name(), names));
   } catch (const po::error& error) {
     throw RequestError(error.what());
+  }
+  for (auto word = dashes; word != words.end() && ++word != words.end();) {
+    (arguments.operands.empty() ? arguments.operands : arguments.passed_on).push_back(*word);
   }
   if (!arguments.has("help")) require_operands(command, arguments.operands);
   return arguments;

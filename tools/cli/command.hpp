@@ -23,6 +23,7 @@ struct Option {
 struct Arguments {
   std::vector<std::string> operands;
   std::map<std::string, std::vector<std::string>> options;
+  std::vector<std::string> passed_on;  ///< What follows the operands after "--".
 
   bool has(const std::string& option) const { return options.contains(option); }
   std::vector<std::string> all(const std::string& option) const;

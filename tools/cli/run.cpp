@@ -31,7 +31,8 @@ Exit run_target(const Arguments& arguments) {
 }  // namespace
 
 Command run_command() {
-  return {"run", "TARGET", "Run a library kernel, a kernel's .cpp file or a scenario's .toml file",
+  return {"run", "TARGET [SOURCE]...",
+          "Run a library kernel, a .cpp or .asc source, or a scenario's .toml file",
           scenario_options({
               {"out", "DIR", "save the report, the resolved scenario and the outputs"},
               {"trace", "", "also save every instruction, for inspect, diff and export"},

@@ -1,5 +1,6 @@
 #include "scenario_options.hpp"
 
+#include <fmt/core.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -14,13 +15,38 @@ std::vector<Option> joined(std::vector<Option> first, const std::vector<Option>&
   return first;
 }
 
+void read_program_options(const Arguments& arguments, ProgramOptions& program) {
+  const auto append = [](auto& list, const auto& more) {
+    list.insert(list.end(), more.begin(), more.end());
+  };
+  append(program.sources, std::span(arguments.operands).subspan(1));
+  append(program.include, arguments.all("include"));
+  append(program.define, arguments.all("define"));
+  if (!arguments.passed_on.empty()) program.args = arguments.passed_on;
+  program.entry = arguments.text("entry").value_or(program.entry);
+  program.run_in = arguments.text("run-in").value_or(program.run_in);
+  for (const auto& [name, form] : arguments.assignments("tensor")) program.tensors[name] = form;
+}
+
+bool is_on(const std::string& word) {
+  const std::string state = lower_case(word);
+  if (state == "on" || state == "off") return state == "on";
+  throw RequestError(fmt::format("--auto-sync takes on or off, not '{}'", word));
+}
+
 }  // namespace
 
 std::vector<Option> kernel_options(const std::vector<Option>& others) {
-  return joined({{"chip", "C", "a built-in chip or a chip file (default 910b3)"},
-                 {"param,p", "NAME=VALUE", "a parameter of the kernel"},
-                 {"set", "KEY=VALUE", "override a figure of the chip"}},
-                others);
+  return joined(
+      {{"chip", "C", "a built-in chip or a chip file (default 910b3)"},
+       {"param,p", "NAME=VALUE", "a parameter of the kernel"},
+       {"set", "KEY=VALUE", "override a figure of the chip"},
+       {"include,I", "DIR", "Ascend C: a folder of headers"},
+       {"define,D", "NAME[=VALUE]", "Ascend C: a macro"},
+       {"entry", "NAME", "Ascend C: launch this __global__ function, with no main"},
+       {"blocks", "N", "the blocks of that launch (default 1)"},
+       {"tensor", "NAME=TYPE:SHAPE", "a pointer of the entry with no file, such as x=f16:8x1024"}},
+      others);
 }
 
 std::vector<Option> scenario_options(const std::vector<Option>& others) {
@@ -28,6 +54,10 @@ std::vector<Option> scenario_options(const std::vector<Option>& others) {
       kernel_options({
           {"in", "NAME=FILE", "an input, as .npy or .bin; the others are random"},
           {"expect", "NAME=FILE", "compare an output with a file"},
+          {"rtol", "R", "the relative tolerance of comparisons, as in numpy.allclose"},
+          {"atol", "A", "the absolute tolerance"},
+          {"auto-sync", "on|off", "order what the vendor's compiler orders (Ascend C: on)"},
+          {"run-in", "DIR", "Ascend C: the folder in which main runs"},
           {"seed", "N", "for the random inputs (default 0)"},
           {"l2", "cold|warm", "warm: as the second of two launches (default cold)"},
           {"timing-only", "", "skip the values; the cycles are the same"},
@@ -55,12 +85,18 @@ Scenario scenario_of(const Arguments& arguments) {
   if (const auto most = arguments.integer("max-instructions", 1)) scenario.max_instructions = most;
   if (arguments.has("timing-only")) scenario.timing_only = true;
   if (arguments.has("no-verify")) scenario.verify = false;
+  if (const auto rtol = arguments.number("rtol")) scenario.rtol = rtol;
+  if (const auto atol = arguments.number("atol")) scenario.atol = atol;
+  if (const auto state = arguments.text("auto-sync")) scenario.auto_sync = is_on(*state);
+  if (const auto blocks = arguments.text("blocks"))
+    scenario.params[std::string(kBlocksParameter)] = *blocks;
+  read_program_options(arguments, scenario.program);
   return scenario;
 }
 
 Sweep sweep_of(const Arguments& arguments) {
   Arguments others = arguments;
-  for (const char* option : {"chip", "param", "set"}) others.options.erase(option);
+  for (const char* option : {"chip", "param", "set", "blocks"}) others.options.erase(option);
   Sweep sweep{scenario_of(others)};
   if (const auto chips = arguments.text("chip"))
     sweep.vary({Axis::Of::chip, "chip", parse_values(*chips)});
@@ -70,6 +106,8 @@ Sweep sweep_of(const Arguments& arguments) {
   for (const auto& [key, values] : arguments.assignments("set")) {
     sweep.vary({Axis::Of::figure, key, parse_values(values)});
   }
+  if (const auto blocks = arguments.text("blocks"))
+    sweep.vary({Axis::Of::parameter, std::string(kBlocksParameter), parse_values(*blocks)});
   return sweep;
 }
 

@@ -72,11 +72,11 @@ Exit merge(const Arguments& arguments) {
 }  // namespace
 
 Command sweep_command() {
-  return {
-      "sweep", "TARGET", "Run every combination of lists, such as -p n=1,2,4 or -p n=64..256:64",
-      scenario_options(
-          with_output_options({{"shard", "I/N", "run only the Ith of N parts"}, workers_option()})),
-      sweep};
+  return {"sweep", "TARGET [SOURCE]...",
+          "Run every combination of lists, such as -p n=1,2,4 or -p n=64..256:64",
+          scenario_options(with_output_options(
+              {{"shard", "I/N", "run only the Ith of N parts"}, workers_option()})),
+          sweep};
 }
 
 Command merge_command() {

@@ -35,7 +35,7 @@ Exit tune_target(const Arguments& arguments) {
 }  // namespace
 
 Command tune_command() {
-  return {"tune", "TARGET", "Search a kernel's tunable parameters for the fastest run",
+  return {"tune", "TARGET [SOURCE]...", "Search a kernel's tunable parameters for the fastest run",
           scenario_options({{"save", "SCENARIO", "save the winner as a scenario file"},
                             {"json", "", "print the result as JSON"},
                             {"top", "N", "points to show (default 5)"},

@@ -206,10 +206,10 @@ std::vector<TestResult> test_scenarios(const std::vector<fs::path>& paths,
     file_ends.push_back(runs.size());
   }
   std::vector<TestRun*> runnable;
-  std::set<std::string> kernels;
+  std::vector<Scenario> scenarios;
   for (TestRun& run : runs) {
     if (!run.outcome) runnable.push_back(&run);
-    kernels.insert(run.scenario.kernel);
+    scenarios.push_back(run.scenario);
   }
 
   std::vector<TestResult> results;
@@ -228,7 +228,7 @@ std::vector<TestResult> test_scenarios(const std::vector<fs::path>& paths,
   };
 
   Workers workers(settings.workers);
-  workers.precompile(kernels);
+  workers.precompile_for(scenarios);
   workers.run(
       std::ssize(runnable),
       [&](Index i) {

@@ -1,4 +1,5 @@
 #include "tiksim/sweep.hpp"
+#include "run/target.hpp"
 
 #include <fmt/format.h>
 
@@ -118,7 +119,7 @@ class Journal {
     add_file(library_file());
     for (const auto& entry : sweep.base.inputs) add_file(entry.second);
     for (const auto& entry : sweep.base.expect) add_file(entry.second);
-    if (const auto file = parse_kernel_file(sweep.base.kernel)) key += compile_kernel(file->source);
+    key += Target(sweep.base).shared_object();
     file_ = cache_folder() / "sweeps" / (fingerprint(key) + ".csv");
 
     table.rows = rows_kept();

@@ -26,6 +26,9 @@ struct Progress {
 /// Follows one run and saves something of it. <tiksim/trace/record.hpp> makes them.
 class Recorder;
 
+/// The parameter that holds the blocks of a launch of one Ascend C entry.
+inline constexpr std::string_view kBlocksParameter = "launch.blocks";
+
 struct RunOptions {
   Chip chip = load_chip();
   std::map<std::string, ParamValue> params = {};

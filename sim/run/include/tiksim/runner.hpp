@@ -41,6 +41,8 @@ struct Outcome {
   bool own_fault = false;  ///< It was not the request that was wrong, but tiksim.
 };
 
+class Target;
+
 /// Runs many scenarios, each in a process of its own.
 class Workers {
  public:
@@ -48,6 +50,7 @@ class Workers {
 
   /// Compiles the kernel files among `kernels` side by side. `run` would take them one by one.
   void precompile(const std::set<std::string>& kernels) const;
+  void precompile_for(const std::vector<Scenario>& scenarios) const;
 
   /// Runs `scenario(0)` to `scenario(count - 1)`, and calls `on_done` as each ends.
   void run(Index count, const std::function<Scenario(Index)>& scenario,
@@ -60,10 +63,10 @@ class Workers {
 
  private:
   /// Compiles each kernel file once.
-  const std::filesystem::path& shared_object_of(const std::string& kernel);
+  const Target& target_of(const Scenario& scenario);
 
   int count_;
-  std::map<std::string, std::filesystem::path> shared_objects_;
+  std::map<std::string, std::shared_ptr<const Target>> targets_;
 };
 
 }  // namespace tiksim

@@ -29,8 +29,22 @@ struct Expectations {
   std::map<std::string, double> budget = {};
 };
 
+/// How Ascend C is built and started.
+struct ProgramOptions {
+  std::vector<std::filesystem::path> sources = {};  ///< Besides the scenario's `kernel`.
+  std::vector<std::filesystem::path> include = {};
+  std::vector<std::string> define = {};  ///< "NAME" or "NAME=VALUE"
+  std::vector<std::string> args = {};    ///< For `main`.
+  std::filesystem::path run_in = {};     ///< Empty for the current folder.
+  std::string entry = {};                ///< A `__global__` function, to launch with no `main`.
+  std::map<std::string, std::string> tensors = {};  ///< Such as "f16:8x1024", for the entry.
+
+  bool operator==(const ProgramOptions&) const = default;
+};
+
 struct Scenario {
-  /// A library kernel's name; or a .cpp file, with ":NAME" after it if it holds several kernels.
+  /// A library kernel's name; or a source file, with ":NAME" after it if it holds several kernels
+  /// in the DSL.
   std::string kernel;
   std::string chip = std::string(kDefaultChip);
   ChipOverrides overrides = {};
@@ -45,12 +59,16 @@ struct Scenario {
   std::optional<Index> max_instructions = {};
   std::optional<double> timeout_seconds = {};  ///< 0 for no limit at all.
   Expectations expectations = {};
+  ProgramOptions program = {};
+  std::optional<bool> auto_sync = {};
+  std::optional<double> rtol = {};
+  std::optional<double> atol = {};
 };
 
 /// Its paths come back joined to the file's folder. Throws RequestError.
 Scenario load_scenario(const std::filesystem::path& file);
 
-/// For a kernel's name, a kernel's .cpp file, or a scenario's .toml file. Throws RequestError.
+/// For a kernel's name, a source file, or a scenario's .toml file. Throws RequestError.
 Scenario scenario_for(const std::string& target);
 
 /// Whether `target` is meant as a chip or a chip file, and not as something to run.

@@ -40,6 +40,7 @@ struct Operand {
   std::uint64_t allocation = 0;        ///< Tells an on-chip tensor from later ones in its place.
   DType dtype = DType::f16;
   bool bad_index = false;  ///< Made by an index outside the tensor's shape.
+  bool l2_bypass = false;  ///< For this access, whatever the tensor says.
 
   explicit operator bool() const { return tensor != nullptr; }
   Buffer buffer() const { return tensor->buffer; }

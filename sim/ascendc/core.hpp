@@ -1,0 +1,107 @@
+// One core as an Ascend C kernel sees it. The kernel's calls name no core, so each finds its own
+// through `Core::current`.
+#pragma once
+
+#include "ascendc/queues.hpp"
+#include "ascendc/runtime.hpp"
+#include "exec/registers.hpp"
+#include "tiksim/error.hpp"
+
+namespace tiksim::ascendc {
+
+/// Under --timing-only, the kernel has read a value that was not computed.
+class NeedsValues : public RequestError {
+ public:
+  using RequestError::RequestError;
+};
+
+inline Operand advanced_by(Operand operand, Index bytes) {
+  operand.offset += bytes;
+  return operand;
+}
+
+class Core {
+ public:
+  /// Where the vendor's library keeps the operands of `Select`.
+  static constexpr Index kScratchAddress = Index{184} << 10;
+
+  Core(exec::CoreRun& run, Runtime& runtime, KernelType type);
+
+  /// Null in host code.
+  static Core* running();
+  /// Throws RequestError in host code.
+  static Core& current();
+  /// Null where the core is of the other kind. There the call does nothing, as on the chip.
+  static Core* of_kind(CoreKind kind, const Call& at);
+
+  void execute(const std::function<void()>& kernel);
+  /// Ends the kernel with the exception that is being handled, from a place that must not throw.
+  /// Call `escape` once the handler is left.
+  void keep_failure() { failure_ = std::current_exception(); }
+  [[noreturn]] void escape();
+
+  exec::CoreRun& run() { return run_; }
+  Runtime& runtime() { return runtime_; }
+  bool is_cube() const { return run_.placement().core.kind == CoreKind::cube; }
+  bool is_mixed() const { return type_ == KernelType::mixed_1_1 || type_ == KernelType::mixed_1_2; }
+  Index sub_blocks() const { return !is_cube() && type_ == KernelType::mixed_1_2 ? 2 : 1; }
+
+  bool issue(const isa::Instruction& instruction, const Call& at) {
+    return run_.issue(instruction, place_of(at));
+  }
+  /// For an instruction at which other cores take their turns.
+  void issue_wait(const isa::Instruction& instruction, const Call& at);
+  /// A vector instruction with no repeat or no lane does nothing.
+  template <class Form>
+  void issue_vector(const Form& form, const Call& at) {
+    const isa::VectorLoop& loop = form.loop;
+    if (loop.mask.count < 0 || (loop.repeat != 0 && !loop.enabled.empty())) issue(form, at);
+  }
+  /// Sets a flag and waits for it, as the vendor's library does between the steps of one call.
+  void order(Pipe from, Pipe to, const Call& at);
+
+  /// `message` follows the name of the call.
+  void reject(Kind kind, const std::string& message, const Call& at,
+              Severity severity = Severity::error);
+  [[noreturn]] void stop(Kind kind, const std::string& message, const Call& at,
+                         std::vector<check::Mention> others = {});
+  check::Mention mention(const Call& at, std::string label) {
+    return {run_.here(place_of(at)), std::move(label)};
+  }
+
+  /// Stops the run for a pointer that is not to device memory.
+  Operand resolve(const Address& address, const Call& at);
+  Operand name(const exec::RawRequest& request, const Call& at);
+  /// For a bare address: inside the tensor that was named there last.
+  Operand operand_at(Buffer buffer, Index address, DType dtype, const Call& at);
+  /// The register in which a reduction leaves its result.
+  Operand accumulator(DType dtype, const Call& at);
+  /// For bytes that the kernel's own code is about to see. Throws NeedsValues.
+  void require_computed(const Operand& from, Index bytes, const Call& at);
+  void fetch(const Operand& from, void* value, Index bytes, const Call& at);
+
+  /// An element that `operator()` has handed out, and that is about to be used.
+  struct Reference {
+    const void* pointer = nullptr;
+    Call at{};
+  };
+
+  Queues queues{*this};
+  FixpipeRegisters fixpipe;
+  std::optional<Immediate> pad_value;
+  std::optional<double> deq_scale;
+  std::uint8_t* system_workspace;
+  std::array<Reference, 4> references;  ///< The latest first.
+
+ private:
+  void make_current();
+
+  exec::CoreRun& run_;
+  Runtime& runtime_;
+  KernelType type_;
+  PerBuffer<std::map<Index, Operand>> named_;  // By address.
+  std::jmp_buf way_out_{};
+  std::exception_ptr failure_;
+};
+
+}  // namespace tiksim::ascendc

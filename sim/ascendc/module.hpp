@@ -1,0 +1,39 @@
+// An Ascend C program, once it is compiled and loaded.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "tiksim/ascendc/launch.hpp"
+#include "tiksim/finding.hpp"
+
+namespace tiksim::ascendc {
+
+/// What one shared object registers while it loads.
+struct Registrations {
+  struct Code {
+    Body body;
+    int work;
+  };
+
+  struct ByName {
+    void (*call)(Binder&);
+    Call defined_at;
+  };
+
+  std::map<std::string, Code, std::less<>> bodies;
+  std::map<std::string, ByName, std::less<>> entries;
+};
+
+/// The loader takes them from here.
+Registrations& registrations();
+
+struct Module {
+  Registrations vector_build;  ///< Also the host's.
+  Registrations cube_build;    ///< The same, unless the source asks at compile time where it runs.
+  int (*main)(int, char**, char**) = nullptr;
+  /// The user's line at an address of code. Empty where that is tiksim's or the system's.
+  std::function<std::optional<SourceLine>(const void*)> line_at;
+};
+
+}  // namespace tiksim::ascendc

@@ -1,0 +1,140 @@
+#include "ascendc/source/declarations.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "tiksim/ascendc/launch.hpp"
+
+namespace tiksim::ascendc {
+namespace {
+
+bool is_one_of(const Token& token, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, token.text) != words.end();
+}
+
+/// Every kernel that computes names the memory that it works in.
+int work_named_by(const Token& token, bool qualified) {
+  if (is_one_of(token, {"Mmad", "LoadData", "Fixpipe"}) ||
+      (qualified &&
+       is_one_of(token, {"A1", "A2", "B1", "B2", "C1", "C2", "CO1", "L1", "L0A", "L0B", "L0C"}))) {
+    return kCubeWork;
+  }
+  return token == "__ubuf__" ||
+                 (qualified && is_one_of(token, {"VECIN", "VECOUT", "VECCALC", "LCM", "UB"}))
+             ? kVectorWork
+             : 0;
+}
+
+/// The length of the declaration that `tokens` start with. A body ends it, unless a `;` follows.
+std::size_t declaration_length(Tokens tokens) {
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    if (tokens[at] == ";" || tokens[at] == "}") return at + 1;
+    if (!is_one_of(tokens[at], {"(", "{"})) continue;
+    const bool is_body = tokens[at] == "{";
+    // What a namespace or a linkage block holds are declarations in their own right.
+    if (is_body && (std::ranges::count(tokens.first(at), "namespace", &Token::text) > 0 ||
+                    (at == 2 && tokens[0] == "extern")))
+      return at + 1;
+    at = closing(tokens, at);
+    const bool goes_on = at + 1 < tokens.size() &&
+                         (is_one_of(tokens[at + 1], {";", ",", "{"}) || tokens[0] == "typedef");
+    if (is_body && !goes_on) return std::min(at + 1, tokens.size());
+  }
+  return tokens.size();
+}
+
+template <class Visit>
+void for_each_declaration(Tokens tokens, const Visit& visit) {
+  while (!tokens.empty()) {
+    const std::size_t length = declaration_length(tokens);
+    visit(tokens.first(length));
+    tokens = tokens.subspan(length);
+  }
+}
+
+}  // namespace
+
+Declarations::Declarations(Tokens tokens) {
+  for_each_declaration(tokens, [this](Tokens declaration) { add(declaration); });
+}
+
+void Declarations::add(Tokens declaration) {
+  const std::size_t brace = find_outside(declaration, "{");
+  const std::size_t keyword =
+      std::min(find_outside(declaration, "struct"), find_outside(declaration, "class"));
+  if (keyword < brace && brace < declaration.size() &&
+      find_outside(declaration.first(brace), "__global__") == brace) {
+    const Tokens head = declaration.subspan(keyword + 1, brace - keyword - 1);
+    const std::size_t end = closing(declaration, brace);
+    const Token* name =
+        last_name(declaration[0] == "typedef"
+                      ? declaration.subspan(end)
+                      : head.first(std::min(find_outside(head, ":"), find_outside(head, "final"))));
+    if (name == nullptr) return;
+    by_name_.emplace(name->text, declaration);
+    if (declaration[keyword] == "struct")
+      struct_bodies_[name->text] = declaration.subspan(brace + 1, end - brace - 1);
+    return;
+  }
+
+  // A function, a variable or an alias. Its name stands before the first `(` that is no
+  // attribute's.
+  Tokens head = declaration.first(std::min(brace, find_outside(declaration, "=")));
+  for (std::size_t open = 0; (open = find_outside(head, "(")) < head.size();) {
+    const bool is_attribute = open > 0 && head[open - 1].text.starts_with("__");
+    head = is_attribute ? head.subspan(std::min(closing(head, open) + 1, head.size()))
+                        : head.first(open);
+  }
+  const Token* name = last_name(head);
+  if (name == nullptr) return;
+  // A method that is defined outside its class belongs to the class.
+  if (const auto before = name - head.data(); before > 2 && head[before - 1] == ":")
+    name = last_name(head.first(before));
+  if (name != nullptr) by_name_.emplace(name->text, declaration);
+}
+
+int Declarations::work_reached_from(Tokens code) const {
+  int work = 0;
+  std::set<std::string_view> seen;
+  for (std::vector<Tokens> pending{code}; !pending.empty();) {
+    const Tokens tokens = pending.back();
+    pending.pop_back();
+    for (std::size_t at = 0; at < tokens.size(); ++at) {
+      work |= work_named_by(tokens[at], at > 0 && tokens[at - 1] == ":");
+      if (!seen.insert(tokens[at].text).second) continue;
+      const auto [first, last] = by_name_.equal_range(tokens[at].text);
+      for (auto each = first; each != last; ++each) pending.push_back(each->second);
+    }
+  }
+  return work;
+}
+
+std::vector<Declarations::Field> Declarations::fields_of(std::string_view type) const {
+  const auto body = struct_bodies_.find(type);
+  if (body == struct_bodies_.end()) return {};
+  std::vector<Field> fields;
+  bool is_public = true;
+  for_each_declaration(body->second, [&](Tokens member) {
+    for (; member.size() > 2 && is_one_of(member[0], {"public", "protected", "private"});
+         member = member.subspan(2))
+      is_public = member[0] == "public";
+    if (!is_public || member.back() != ";" ||
+        is_one_of(member[0], {"static", "constexpr", "const", "using", "typedef", "enum", "struct",
+                              "union", "friend", "template"}))
+      return;
+    const Token* member_type = nullptr;
+    for (Tokens part : split_at_commas(member.first(member.size() - 1))) {
+      part = part.first(find_outside(part, "="));
+      const Token* name = last_name(part);
+      const bool is_bit_field = part.size() > 2 && part[part.size() - 2] == ":";
+      if (name == nullptr || is_bit_field || find_outside(part, "(") < part.size() ||
+          *name == "operator")
+        return;
+      if (member_type == nullptr) member_type = last_name({part.data(), name});
+      if (member_type != nullptr) fields.push_back({name->text, member_type->text});
+    }
+  });
+  return fields;
+}
+
+}  // namespace tiksim::ascendc

@@ -1,0 +1,32 @@
+// The functions and classes of one source file, by name alone. That is enough to guess which cores
+// an entry needs, and to list the fields of a tiling struct.
+#pragma once
+
+#include <map>
+
+#include "ascendc/source/lexer.hpp"
+
+namespace tiksim::ascendc {
+
+class Declarations {
+ public:
+  explicit Declarations(Tokens tokens);
+
+  /// The kinds of work in `code`, and in all that it names, directly or not.
+  int work_reached_from(Tokens code) const;
+
+  struct Field {
+    std::string_view name;
+    std::string_view type;
+  };
+  /// The public data of a struct. Empty for any other name.
+  std::vector<Field> fields_of(std::string_view type) const;
+
+ private:
+  void add(Tokens declaration);
+
+  std::multimap<std::string_view, Tokens> by_name_;
+  std::map<std::string_view, Tokens> struct_bodies_;
+};
+
+}  // namespace tiksim::ascendc

@@ -1,0 +1,30 @@
+// From Ascend C sources to a loaded program: preprocess, the token pass, compile, link.
+#pragma once
+
+#include <filesystem>
+
+#include "ascendc/module.hpp"
+
+namespace tiksim {
+
+struct AscendSources {
+  std::vector<std::filesystem::path> files;
+  std::vector<std::filesystem::path> include = {};
+  std::vector<std::string> define = {};
+  std::string entry = {};
+};
+
+struct AscendBuild {
+  std::filesystem::path for_vector;  ///< Also for the host.
+  std::filesystem::path for_cube;
+};
+
+bool is_ascendc(const AscendSources& sources);
+
+/// Through the cache. Throws RequestError.
+AscendBuild compile_ascendc(const AscendSources& sources);
+
+/// Into this process. Throws RequestError, which names `source`.
+const ascendc::Module& load_ascendc(const AscendBuild& build, const std::string& source);
+
+}  // namespace tiksim
