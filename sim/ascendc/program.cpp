@@ -118,7 +118,9 @@ void run_main(KernelRun& run, const Module& module, std::vector<std::string> arg
   std::fflush(stdout);
 
   // A program may copy back bytes that it never looks at. If it fails, they are a likely cause.
-  if (run.report().program_status != 0) run.session().log().escalate(Kind::unwritten_output);
+  for (const Kind kind : {Kind::unwritten_output, Kind::uninitialized}) {
+    if (run.report().program_status != 0) run.session().log().escalate(kind);
+  }
   runtime.describe_allocations();
 }
 

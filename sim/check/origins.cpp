@@ -75,8 +75,8 @@ Origin Origins::operator[](Tag tag) const {
   return origins_[tag - kFirstTag];
 }
 
-void Origins::report(Tag tag, const std::string& arrival, const Mention& at,
-                     FindingLog& log) const {
+void Origins::report(Tag tag, const std::string& arrival, const Mention& at, FindingLog& log,
+                     Severity at_most) const {
   const Origin origin = (*this)[tag];
   std::string message = fmt::format("{}: it comes from {}", arrival, source_text(origin, log));
   std::vector<Mention> mentions;
@@ -93,7 +93,7 @@ void Origins::report(Tag tag, const std::string& arrival, const Mention& at,
       {origin.born, clobbered ? "leaves them undefined" : "declares " + origin.tensor->name});
   if (!at.where.on_core() && at.where.site != origin.born.site) mentions.push_back(at);
   log.add(Kind::uninitialized, fmt::format("{}. {}", message, log.words()(fix_text(origin))),
-          std::move(mentions));
+          std::move(mentions), at_most);
 }
 
 }  // namespace tiksim::check

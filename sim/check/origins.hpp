@@ -38,7 +38,8 @@ class Origins {
   Origin operator[](Tag tag) const;
 
   /// `arrival` says what the bytes reached, such as "y[0..15] is undefined".
-  void report(Tag tag, const std::string& arrival, const Mention& at, FindingLog& log) const;
+  void report(Tag tag, const std::string& arrival, const Mention& at, FindingLog& log,
+              Severity at_most = Severity::error) const;
 
  private:
   using Key = std::tuple<Tag, const TensorInfo*, SiteId, CoreId, KindSet, int>;

@@ -64,7 +64,8 @@ void report_undefined(const exec::GmTensor& tensor, ByteRange range, const check
   for (const auto& [tag, ranges] : stories) {
     const std::string elements = ranges_text(tensor, ranges);
     if (!machine.origins[tag].untouched()) {
-      machine.origins.report(tag, elements + " is undefined", at, log);
+      machine.origins.report(tag, elements + " is undefined", at, log,
+                             machine.origins[tag].computed ? Severity::error : unwritten);
       continue;
     }
     log.add(

@@ -53,7 +53,7 @@ class Session {
   // Copies. The operands lie in GM, and the bytes inside them.
 
   void copy_in(const Operand& to, std::span<const std::byte> from);
-  /// Reports undefined bytes. Those that nothing ever wrote are a warning, since the host may not
+  /// Reports undefined bytes. Those that no computation made are a warning, since the host may not
   /// use them.
   void copy_out(std::span<std::byte> to, const Operand& from, const check::Where& where);
   void copy(const Operand& to, const Operand& from, Index bytes);

@@ -79,7 +79,7 @@ void stream_file(const fs::path& file, const std::function<void(std::ostream&)>&
   }
 
   make_folder(file.parent_path());
-  const fs::path partial = file.parent_path() / fmt::format(".tiksim-{}.partial", getpid());
+  const fs::path partial = file.parent_path() / fmt::format(".tiksim-{}.partial", gettid());
   try {
     if (!write_in_place(partial, write) || std::rename(partial.c_str(), file.c_str()) != 0) {
       throw file_error("write", file, errno);

@@ -95,7 +95,7 @@ class Browser {
     std::array<int, 2> in{};
     std::array<int, 2> out{};
     if (pipe2(in.data(), O_CLOEXEC) != 0 || pipe2(out.data(), O_CLOEXEC) != 0) fail("has no pipes");
-    const int log = open((profile_.path() / "log").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    const int log = ::open((profile_.path() / "log").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     process_ = start_program(words, {{STDERR_FILENO, log}, {3, in[0]}, {4, out[1]}});
     close(log);
     close(in[0]);

@@ -17,6 +17,7 @@ using aclFloat16 = uint16_t;
 inline constexpr aclError ACL_SUCCESS = 0;
 inline constexpr aclError ACL_ERROR_NONE = 0;
 inline constexpr aclError ACL_ERROR_INVALID_PARAM = 100000;
+inline constexpr aclError ACL_ERROR_REPEAT_INITIALIZE = 100002;
 inline constexpr aclError ACL_ERROR_BAD_ALLOC = 200000;
 inline constexpr aclError ACL_ERROR_FAILURE = 500001;
 inline constexpr uint32_t ACL_EVENT_SYNC = 1;
@@ -56,7 +57,9 @@ enum aclDataType {
   ACL_DOUBLE,
   ACL_BOOL,
   ACL_COMPLEX64 = 16,
-  ACL_BF16 = 27
+  ACL_BF16 = 27,
+  ACL_FLOAT8_E5M2 = 35,
+  ACL_FLOAT8_E4M3FN
 };
 
 struct aclrtPtrAttributes {
