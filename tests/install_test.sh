@@ -17,3 +17,7 @@ cmake --build "$scratch/build" --target compare_chips
 TIKSIM_CACHE=$scratch/cache "$prefix/bin/tiksim" run "$example/scale.cpp" --json |
   grep '"verified": true'
 grep -rqF "$prefix/include/tiksim/tik.hpp" "$scratch/cache" --include='*.files'
+
+TIKSIM_CACHE=$scratch/cache "$prefix/bin/tiksim" run \
+  "$prefix/share/doc/tiksim/kernels/tutorial/axpy.asc" --json | grep '"program_status": 0'
+test -s "$(echo "$prefix"/lib*/tiksim/prelude.h.gch)"

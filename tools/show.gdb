@@ -1,4 +1,4 @@
-# For a kernel that is stopped in gdb: see docs/ascend-c.md.
+# For a kernel that is stopped in gdb: see docs/gdb.md.
 set breakpoint pending on
 
 define show_tensor

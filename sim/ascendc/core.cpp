@@ -62,14 +62,11 @@ void Core::make_current() {
 void Core::execute(const std::function<void()>& kernel) {
   const Finally leave([] { running_core = nullptr; });
   make_current();
-  if (setjmp(way_out_) != 0)
-    std::rethrow_exception(failure_);  // NOLINT(cert-err52-cpp, modernize-avoid-setjmp-longjmp)
+  if (setjmp(way_out_) != 0) std::rethrow_exception(failure_);
   kernel();
 }
 
-void Core::escape() {
-  std::longjmp(way_out_, 1);
-}  // NOLINT(cert-err52-cpp, modernize-avoid-setjmp-longjmp)
+void Core::escape() { std::longjmp(way_out_, 1); }
 
 void Core::issue_wait(const isa::Instruction& instruction, const Call& at) {
   const Finally come_back([this] { make_current(); });

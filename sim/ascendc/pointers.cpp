@@ -86,7 +86,7 @@ void* reference_to(const Address& element, const Call& at) {
   return pointer;
 }
 
-// NOLINTBEGIN(readability-identifier-naming, bugprone-reserved-identifier): the sanitizer's names
+// NOLINTBEGIN(readability-identifier-naming): the sanitizer's names
 #define TIKSIM_ACCESSES(size)                                     \
   void __wrap___asan_load##size##_noabort(const void* pointer) {  \
     on_access(pointer, size, false, __builtin_return_address(0)); \
@@ -112,6 +112,6 @@ void __wrap___asan_handle_no_return() {}
 void __wrap___asan_before_dynamic_init(const char* /*file*/) {}
 void __wrap___asan_after_dynamic_init() {}
 }
-// NOLINTEND(readability-identifier-naming, bugprone-reserved-identifier)
+// NOLINTEND(readability-identifier-naming)
 
 }  // namespace tiksim::ascendc

@@ -60,7 +60,7 @@ class HostBinder final : public Binder {
 int call_main(Runtime& runtime, std::vector<char*>& arguments) {
   std::jmp_buf on_exit;
   runtime.on_exit = &on_exit;
-  if (setjmp(on_exit) == 0) {  // NOLINT(cert-err52-cpp, modernize-avoid-setjmp-longjmp)
+  if (setjmp(on_exit) == 0) {
     runtime.exit_status =
         runtime.module().main(static_cast<int>(arguments.size()) - 1, arguments.data(), environ);
   }
@@ -71,13 +71,12 @@ int call_main(Runtime& runtime, std::vector<char*>& arguments) {
 }  // namespace
 
 /// The linker sends the program's `exit` here, so that the run still gets its report.
-// NOLINTNEXTLINE(readability-identifier-naming, bugprone-reserved-identifier): the linker's name
+// NOLINTNEXTLINE(readability-identifier-naming): the linker's name
 extern "C" [[noreturn]] void __wrap_exit(int status) {
   if (Core::running() != nullptr || !Runtime::is_active() || Runtime::active().on_exit == nullptr)
     std::exit(status);
   Runtime::active().exit_status = status;
-  std::longjmp(*Runtime::active().on_exit,
-               1);  // NOLINT(cert-err52-cpp, modernize-avoid-setjmp-longjmp)
+  std::longjmp(*Runtime::active().on_exit, 1);
 }
 
 void launch_by_name(const char* name, Index blocks, const std::vector<HostArgument>& arguments,

@@ -41,10 +41,10 @@ Runtime::Runtime(KernelRun& run, const Module& module) : run_(run), module_(modu
     throw RequestError(fmt::format(
         "Ascend C runs on the 910B chips, and not on {}. Use --chip 910b3", run.chip().name));
   }
-  active_runtime = this;
+  outer_ = std::exchange(active_runtime, this);
 }
 
-Runtime::~Runtime() { active_runtime = nullptr; }
+Runtime::~Runtime() { active_runtime = outer_; }
 
 bool Runtime::is_active() { return active_runtime != nullptr; }
 

@@ -74,6 +74,7 @@ class Runtime {
 
   KernelRun& run_;
   const Module& module_;
+  Runtime* outer_;  // A run may describe its own kernel as it goes.
   Staged staged_;
   std::map<int, Allocation> allocations_;  // By the index in GM.
   std::map<std::string, Index> names_taken_;

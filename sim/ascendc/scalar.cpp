@@ -97,7 +97,8 @@ void round_scalar(double value, Round mode, DType dtype, void* result) {
 void dump(const Address& from, Index label, Index count, const Call& at) {
   Core& core = Core::current();
   const Operand operand = core.resolve(from, at);
-  if (operand && !isa::core_has(core.run().placement().core.kind, operand.buffer())) return;
+  if (operand && !from.in_gm && !isa::core_has(core.run().placement().core.kind, operand.buffer()))
+    return;
   exec::print(core.run(), operand, count, place_of(at), fmt::format("desc={}: ", label));
 }
 

@@ -3,7 +3,6 @@
 
 namespace tiksim::ascendc {
 
-// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 const isa::Vocabulary kVocabulary({
     // Calls
     {"data_move", "DataCopy"},

@@ -129,7 +129,7 @@ void define(const Mmad& mmad, Describer& d) {
                    args.m,
                    depth,
                    kBlockBytes,
-                   ceil_div(depth, kBlockBytes) * kFractalBytes,
+                   fractal_pitch_of_a(mmad) * kFractalBytes,
                    args.m == 1 ? kBlockBytes : kFractalBytes};
   const Fractals b{mmad.b.address(), args.n,        depth,
                    kBlockBytes,      kFractalBytes, ceil_div(args.n, kFractalRows) * kFractalBytes};

@@ -77,6 +77,12 @@ struct Mmad {
   MmadArgs args;
 };
 
+/// The fractals from one row of them to the next, in `a`.
+inline Index fractal_pitch_of_a(const Mmad& mmad) {
+  return ceil_div(round_up(mmad.args.k, mmad.args.pads_k_to_16 ? kFractalRows : 1),
+                  per_block(mmad.a.dtype));
+}
+
 /// Quantisation words are in FB. `src_stride` and `dst_stride` stand for those of `args`.
 struct Fixpipe {
   Operand dst, src;

@@ -91,7 +91,7 @@ class Product {
     const Index piece = std::min(line_, kFractalRows);
     for (Index row = 0; row < args_.m; ++row) {
       for (Index k = 0; k < args_.k; k += piece) {
-        const Index fractal = row / kFractalRows * fractals_ + k / line_;
+        const Index fractal = row / kFractalRows * fractal_pitch_of_a(mmad_) + k / line_;
         const Index at =
             args_.m == 1 ? k : (fractal * kFractalRows + row % kFractalRows) * line_ + k % line_;
         simd().widen(from + at * size_of(type), type, piece, to + a_index(row, k));

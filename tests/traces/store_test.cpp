@@ -273,7 +273,7 @@ TEST_F(Store, BadFilesAreRefusedByCause) {
     EXPECT_THAT(refusal(), HasSubstr("is truncated, damaged or no trace")) << size;
   }
   for (const auto& [change, cause] : std::map<std::string, std::string>{
-           {"PRAGMA user_version = 2", "of version 2, and this tiksim reads version 1"},
+           {"PRAGMA user_version = 3", "of version 3, and this tiksim reads"},
            {"PRAGMA application_id = 0", "tiksim did not write it"},
            {"DELETE FROM run", "does not describe its run"},
            {"DELETE FROM forms", "a form is missing"},

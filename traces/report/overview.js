@@ -30,6 +30,7 @@ function showVerdict() {
   const unverified = report.timing_only ? "timing only" : "nothing compared";
   const [tone, text] = !report.passed ? ["error", "failed"]
     : report.verified ? ["good", "verified"]
+    : report.program_status === 0 ? ["good", "main returned 0"]
     : ["warning", `not verified: ${unverified}`];
   byId("verdict").classList.add(tone);
   byId("verdict").textContent = text;

@@ -121,6 +121,8 @@ struct MmadArgs {
   Operand bias_tensor = {};  ///< n values in L1 or BT that start every row.
   UnitFlag unit_flag = UnitFlag::off;
   bool hf32 = false;  ///< Not modelled: gives `unsupported`.
+  bool pads_k_to_16 =
+      false;  ///< A row of fractals of a 32-bit `a` spans a multiple of 16, not of 8.
 };
 
 /// `nd` is row-major.

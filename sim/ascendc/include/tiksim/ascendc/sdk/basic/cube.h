@@ -103,7 +103,8 @@ struct MmadParams {
             .k = k,
             .n = n,
             .accumulate = isBias || !cmatrixInitVal,
-            .unit_flag = static_cast<tiksim::UnitFlag>(unitFlag)};
+            .unit_flag = static_cast<tiksim::UnitFlag>(unitFlag),
+            .pads_k_to_16 = kDirectionAlign};
   }
 
   uint16_t m = 0;
