@@ -153,7 +153,7 @@ Queue* Queues::init_buffer(Pool& pool, const QueueKind& kind, Index copies, Inde
   Queue& queue = queues_.emplace_back(Queue{kind, name, at, bytes});
   pool.queues.push_back(&queue);
   for (Index i = 0; i < copies; ++i) {
-    Queue::Slot& slot = queue.slots.emplace_back(Queue::Slot{.address = start + i * bytes});
+    Queue::Slot& slot = queue.slots.emplace_back(Queue::Slot{&queue, start + i * bytes});
     if (kind.depth != 0) continue;
     // In a queue of depth 0 each buffer owns its two ids.
     slot.ready_id = event_id(kind.ready, true, at);
@@ -165,7 +165,8 @@ Queue* Queues::init_buffer(Pool& pool, const QueueKind& kind, Index copies, Inde
 
 // Queues
 
-Operand Queues::tensor_of(const Queue& queue, Queue::Slot& slot, DType dtype) {
+Operand Queues::tensor_of(Queue::Slot& slot, DType dtype) {
+  const Queue& queue = *slot.owner;
   if (!slot.tensor || slot.tensor.dtype != dtype) {
     const bool has_memory = isa::core_has(core_.run().placement().core.kind, queue.kind.buffer);
     slot.tensor = core_.name({queue.kind.buffer, slot.address, queue.bytes, dtype, queue.name,
@@ -175,14 +176,21 @@ Operand Queues::tensor_of(const Queue& queue, Queue::Slot& slot, DType dtype) {
   return slot.tensor;
 }
 
+/// A tensor knows its own buffer, so it may pass through another queue than the one that gave it.
 Queue::Slot& Queues::slot_of(Queue& queue, const Operand& tensor, const Call& at) {
-  const auto found = std::ranges::find(queue.slots, tensor.base, &Queue::Slot::address);
-  if (tensor && tensor.buffer() == queue.kind.buffer && found != queue.slots.end()) return *found;
-  core_.stop(
-      Kind::out_of_bounds,
-      fmt::format("{} is not a buffer of {}. Give a tensor back to the queue that it came from",
-                  tensor ? tensor.tensor->name : "a tensor with no memory", queue.name),
-      at, {core_.mention(queue.declared, fmt::format("declares {}", queue.name))});
+  const auto find_in = [&](Queue& owner) -> Queue::Slot* {
+    const auto found = std::ranges::find(owner.slots, tensor.base, &Queue::Slot::address);
+    return tensor && tensor.buffer() == owner.kind.buffer && found != owner.slots.end() ? &*found
+                                                                                        : nullptr;
+  };
+  Queue::Slot* slot = find_in(queue);
+  for (auto other = queues_.rbegin(); slot == nullptr && other != queues_.rend(); ++other)
+    slot = find_in(*other);
+  if (slot != nullptr) return *slot;
+  core_.stop(Kind::out_of_bounds,
+             fmt::format("{} does not come from a TPipe. Give {} only what AllocTensor gave",
+                         tensor ? tensor.tensor->name : "a tensor with no memory", queue.name),
+             at);
 }
 
 void Queues::report_no_buffer(const Queue& queue, const Call& at) {
@@ -215,7 +223,7 @@ Operand Queues::alloc(Queue& queue, DType dtype, const Call& at) {
       wait_flag(queue.freed(), *slot.free_id, at);
       if (queue.kind.depth != 0) release_event_id(queue.freed(), *std::exchange(slot.free_id, {}));
     }
-    return tensor_of(queue, slot, dtype);
+    return tensor_of(slot, dtype);
   }
   report_no_buffer(queue, at);
 }
@@ -257,11 +265,12 @@ Operand Queues::dequeue(Queue& queue, const Operand& wanted, DType dtype, Event 
   }
   slot.state = State::held;
   slot.last_call = at;
-  return tensor_of(queue, slot, dtype);
+  return tensor_of(slot, dtype);
 }
 
 void Queues::free(Queue& queue, const Operand& tensor, const Call& at) {
   Queue::Slot& slot = slot_of(queue, tensor, at);
+  if (slot.owner->kind.depth == QueueKind::kNoQueue) return;
   if (slot.state == State::free) {
     return core_.reject(
         Kind::flag_overflow,
@@ -327,7 +336,7 @@ Operand spare_space(Buffer buffer, DType dtype, const Call& at) {
 
 Operand buffer_of(Queue* buffer, DType dtype, const Call& at) {
   Queue& only = initialised(buffer, at);
-  return Core::current().queues.tensor_of(only, only.slots[0], dtype);
+  return Core::current().queues.tensor_of(only.slots[0], dtype);
 }
 
 Operand alloc_tensor(Queue* queue, DType dtype, const Call& at) {

@@ -15,7 +15,8 @@ struct Queue {
   struct Slot {
     enum class State : std::uint8_t { free, held, queued };
 
-    Index address = 0;
+    const Queue* owner;
+    Index address;
     State state = State::free;
     std::optional<Index> free_id = {};  ///< The flag that says that its last user is done.
     Index ready_id = 0;
@@ -60,7 +61,7 @@ class Queues {
   Pool* init_pool(Pool& parent, Buffer buffer, Index bytes, const Pool* shared, const Call& at);
   Queue* init_buffer(Pool& pool, const QueueKind& kind, Index copies, Index bytes, const Call& at);
 
-  Operand tensor_of(const Queue& queue, Queue::Slot& slot, DType dtype);
+  Operand tensor_of(Queue::Slot& slot, DType dtype);
   Operand alloc(Queue& queue, DType dtype, const Call& at);
   void enqueue(Queue& queue, const Operand& tensor, Event ready, const Call& at);
   Operand dequeue(Queue& queue, const Operand& wanted, DType dtype, Event ready, const Call& at);

@@ -163,6 +163,7 @@ void set_atomic(CoreRun& core, Atomic mode, Place at) {
   const Chip& chip = core.chip();
   if (mode != Atomic::off && !chip.adds_atomically(isa::atomic_dtype(mode))) {
     std::vector<std::string_view> known;
+    known.reserve(chip.atomic_dtypes.size());
     for (const DType type : chip.atomic_dtypes) known.push_back(name_of(type));
     return core.reject(
         Kind::unsupported,

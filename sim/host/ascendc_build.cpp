@@ -78,8 +78,8 @@ class ProgramBuild {
     // The library holds the token pass, and its headers are hidden in the prelude.
     const std::string settings = fmt::format(
         "{} {} {} {} {} {} {}", fs::last_write_time(library_file()).time_since_epoch().count(),
-        fmt::join(compiler_ + includes_, " "), fmt::join(files(), "\n"), macros_, sources_.entry,
-        static_cast<int>(kind_),
+        fmt::join(compiler_ + includes_ + users_flags_, " "), fmt::join(files(), "\n"), macros_,
+        sources_.entry, static_cast<int>(kind_),
         fs::last_write_time(prelude_ + ".gch", ignored_).time_since_epoch().count());
     return build_once(settings, [this](const fs::path& output) { return build(output); });
   }
@@ -99,7 +99,7 @@ class ProgramBuild {
   }
 
   void run_compiler(const Words& words, const fs::path& source) const {
-    const ProgramResult compiler = run_program(compiler_ + words);
+    const ProgramResult compiler = run_program(compiler_ + words + users_flags_);
     InterruptGuard::check();
     if (!compiler.succeeded) {
       throw RequestError(
@@ -181,8 +181,8 @@ class ProgramBuild {
   const std::vector<SourceSurvey>& surveys_;
   BuildFor kind_;
   /// The token pass and the checks of pointers rely on GCC.
-  Words compiler_ =
-      Words{"g++"} + split(TIKSIM_ASCENDC_FLAGS, ' ') + words_of_variable("TIKSIM_CXXFLAGS");
+  Words compiler_ = Words{"g++"} + split(TIKSIM_ASCENDC_FLAGS, ' ');
+  Words users_flags_ = words_of_variable("TIKSIM_CXXFLAGS");  // Last, for libraries to link.
   std::string prelude_ = library_file().parent_path() / "tiksim/prelude.h";
   Words includes_;
   std::string macros_;

@@ -40,6 +40,8 @@ void check_integer_scalar(const Immediate& scalar, DType type, Describer& d) {
 void check_conversion(const Convert& convert, Describer& d) {
   const DType from = convert.src.at.dtype;
   const DType to = convert.dst.at.dtype;
+  if (from == DType::i4 || to == DType::i4)
+    d.reject(Kind::unsupported, "4-bit types are not modelled");
   if (!d.chip().converts(from, to, convert.round_mode)) {
     std::vector<std::string_view> modes;
     for (const Round mode : d.chip().roundings[from][to]) modes.push_back(d.words()(name_of(mode)));

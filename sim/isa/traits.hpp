@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <string_view>
+#include <utility>
 
 #include "tiksim/isa/op.hpp"
 
@@ -49,11 +50,12 @@ struct Traits {
   bool reads_destination;
 };
 
-constexpr Traits traits_of(Op op) {
+constexpr Traits row_of(Op op) {
   using enum Availability;
   using enum VectorClass;
   using enum Extra;
   // clang-format off
+  // NOLINTBEGIN(bugprone-branch-clone): a row for each, equal or not
   switch (op) {
     case Op::data_move:        return {every_chip,  none,          1, nothing};
     case Op::tensor_mov:       return {listed,      none,          2, scalar};
@@ -116,11 +118,18 @@ constexpr Traits traits_of(Op op) {
     case Op::cross_core_set:   return {split_chips, none,          0, nothing};
     case Op::cross_core_wait:  return {split_chips, none,          0, nothing};
   }
+  // NOLINTEND(bugprone-branch-clone)
   // clang-format on
   __builtin_unreachable();
 }
 
-/// Working this out visits every row while compiling, so a missing row is an error here.
+/// This visits every row while compiling, so a missing row is an error here.
+inline constexpr auto kTraits = []<std::size_t... kRows>(std::index_sequence<kRows...>) {
+  return std::array{row_of(static_cast<Op>(kRows))...};
+}(std::make_index_sequence<kOps.size()>());
+
+constexpr const Traits& traits_of(Op op) { return kTraits[static_cast<std::size_t>(op)]; }
+
 inline constexpr int kMostSources = [] {
   int most = 0;
   for (const Op op : kOps) {

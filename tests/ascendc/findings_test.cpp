@@ -56,6 +56,9 @@ TEST_F(AscendC, MisuseOfAQueueNamesItAndItsLines) {
       findings(
           "auto t = inQueue.AllocTensor<half>(); inQueue.FreeTensor(t);\ninQueue.FreeTensor(t);"),
       "flag_overflow 3");
+  EXPECT_EQ(findings("decltype(inQueue) other; pipe.InitBuffer(other, 1, 32);"
+                     "for (int i = 0; i < 2; ++i) other.FreeTensor(inQueue.AllocTensor<half>());"),
+            "");
   EXPECT_EQ(findings("TBuf<> unready;\nunready.Get<half>();"), "capacity 3");
   EXPECT_THAT(
       first_message(run_entry(kQueue + std::string("TBuf<> big; pipe.InitBuffer(big, 196608);"))),

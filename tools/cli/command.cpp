@@ -7,6 +7,7 @@
 #include <boost/program_options/parsers.hpp>
 #include <cmath>
 #include <cstring>
+#include <span>
 
 #include "tiksim/error.hpp"
 #include "tiksim/text.hpp"
@@ -114,8 +115,9 @@ Arguments parse_arguments(const Command& command, const std::vector<std::string>
   } catch (const po::error& error) {
     throw RequestError(error.what());
   }
-  for (auto word = dashes; word != words.end() && ++word != words.end();) {
-    (arguments.operands.empty() ? arguments.operands : arguments.passed_on).push_back(*word);
+  for (const std::string& word :
+       std::span(dashes == words.end() ? dashes : dashes + 1, words.end())) {
+    (arguments.operands.empty() ? arguments.operands : arguments.passed_on).push_back(word);
   }
   if (!arguments.has("help")) require_operands(command, arguments.operands);
   return arguments;

@@ -22,7 +22,8 @@ Exit describe_subject(const Arguments& arguments) {
 }  // namespace
 
 Command describe_command() {
-  return {"describe", "KERNEL|CHIP", "Show a kernel's parameters and tensors, or a chip's figures",
+  return {"describe", "KERNEL|CHIP [SOURCE]...",
+          "Show a kernel's parameters and tensors, or a chip's figures",
           kernel_options({{"json", "", "print JSON"}}), describe_subject};
 }
 

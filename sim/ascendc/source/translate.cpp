@@ -47,12 +47,13 @@ class Translator {
       if (matches(at, {"<", "<", "<"}) && at > 0 && tokens_[at - 1] != "operator")
         rewrite_launch(at);
     }
-    const char* copied = text_.data();
+    std::size_t copied = 0;
     for (std::size_t at = 0; at < tokens_.size(); ++at) {
-      result_.text.append(copied, tokens_[at].text.data()).append(rewritten_[at]);
-      copied = tokens_[at].text.end();
+      const std::size_t start = tokens_[at].text.begin() - text_.begin();
+      result_.text.append(text_.substr(copied, start - copied)).append(rewritten_[at]);
+      copied = start + tokens_[at].text.size();
     }
-    result_.text.append(copied, text_.end());
+    result_.text.append(text_.substr(copied));
     return std::move(result_);
   }
 

@@ -92,7 +92,7 @@ constexpr Hardware GetPhyType(TPosition position) {
 
 /// The high digit is the pipe that sets the flag, and the low digit the pipe that waits.
 enum class HardEvent : uint8_t {
-#define TIKSIM_EVENT(from, to) from##_##to = PIPE_##from << 4 | PIPE_##to
+#define TIKSIM_EVENT(from, to) from##_##to = (PIPE_##from << 4 | PIPE_##to)
 #define TIKSIM_BOTH_WAYS(one, other) TIKSIM_EVENT(one, other), TIKSIM_EVENT(other, one)
   TIKSIM_EVENT(V, V),
   TIKSIM_EVENT(FIX, FIX),
