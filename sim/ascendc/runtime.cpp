@@ -71,7 +71,7 @@ void Runtime::first_use(const Operand& tensor, DType dtype) {
   const DType stored = tensor.tensor->dtype;
   // numpy has no bfloat16, so its files hold the bits.
   if (allocations_.contains(tensor.tensor->gm_index) ||
-      (stored == DType::u16 && dtype == DType::bf16)) {
+      ((stored == DType::u16 || stored == DType::i16) && dtype == DType::bf16)) {
     if (dtype != DType::i4) session().machine().gm_tensor(tensor).retype(dtype);
   } else if (stored != dtype && is_float(stored) && is_float(dtype)) {
     run_.report().notes.push_back(

@@ -34,10 +34,17 @@ fs::path shared_object_for(const fs::path& list, const std::string& files) {
   return list.parent_path() / fmt::format("{}-{}.so", list.stem().string(), fingerprint(hashes));
 }
 
+/// A crash or a full disk can leave a part of a file, and loading that would look like a crash of
+/// the kernel's. So each object has its size written beside it.
+fs::path size_file_of(fs::path shared_object) { return shared_object.replace_extension(".size"); }
+
 std::optional<fs::path> cached(const fs::path& list) {
   try {
     fs::path shared_object = shared_object_for(list, read_text(list, kMaxSourceBytes));
-    if (fs::exists(shared_object)) return shared_object;
+    std::error_code ignored;
+    if (read_text(size_file_of(shared_object), kMaxSourceBytes) ==
+        std::to_string(fs::file_size(shared_object, ignored)))
+      return shared_object;
   } catch (const RequestError&) {
     return std::nullopt;  // Never compiled, or a header has gone since.
   }
@@ -109,6 +116,7 @@ fs::path build_once(const std::string& settings, const Build& build) {
     const std::string files = fmt::to_string(fmt::join(build(built), "\n"));
     fs::path shared_object = shared_object_for(list, files);
     if (any_edited_since(files, start)) continue;  // The object may be of the older text.
+    write_file(size_file_of(shared_object), {std::to_string(fs::file_size(built))});
     fs::rename(built, shared_object);
     write_file(list, {files});
     return shared_object;

@@ -119,6 +119,15 @@ Report run_scenario(const Scenario& scenario, const RunSettings& settings) {
   request.options.threads = settings.threads;
   request.options.explain = settings.explain;
 
+  if (!settings.out.empty()) {
+    require_safe_to_save(settings.out, scenario, [&] {
+      // A kernel that fails here fails in its run too, which says more.
+      const Ending ending = run_child(request.describe_task());
+      return ending.how == Ending::How::returned ? parse_description(ending.text)
+                                                 : KernelDescription{};
+    });
+  }
+
   std::optional<InterruptGuard> guard;
   if (!settings.in_process) guard.emplace();
   std::optional<ScratchFolder> scratch;

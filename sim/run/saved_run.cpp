@@ -20,12 +20,12 @@ std::string output_file(std::string name) {
   return name + ".npy";
 }
 
-/// The files of the run in `folder` that would be taken for the new run's if they stayed.
+/// The files that an earlier run saved in `folder`, but for those that the new run reads.
 std::set<fs::path> earlier_files(const fs::path& folder, const Scenario& scenario) {
   std::set<fs::path> names;
   try {
     const Report earlier = load_report(folder);
-    names.insert(kTraceFile);
+    names.insert({kReportFile, kScenarioFile, kTraceFile});
     for (const TensorDescription& tensor : earlier.kernel.tensors) {
       const bool saved = tensor.role == TensorRole::output || tensor.role == TensorRole::inout;
       if (saved && !earlier.timing_only) names.insert(output_file(tensor.name));
@@ -48,7 +48,38 @@ std::set<fs::path> earlier_files(const fs::path& folder, const Scenario& scenari
   return names;
 }
 
+bool is_foreign(const fs::path& folder, const fs::path& name, const std::set<fs::path>& earlier) {
+  return fs::exists(fs::symlink_status(folder / name)) && !earlier.contains(name);
+}
+
+void require_replaceable(const fs::path& folder, const fs::path& name,
+                         const std::set<fs::path>& earlier) {
+  if (!is_foreign(folder, name, earlier)) return;
+  throw RequestError(
+      fmt::format("saving would replace '{}', which this run reads or no earlier run saved. Give "
+                  "--out another folder",
+                  (folder / name).string()));
+}
+
 }  // namespace
+
+void require_safe_to_save(const fs::path& folder, const Scenario& scenario,
+                          const std::function<KernelDescription()>& describe) {
+  if (!fs::is_directory(folder)) return;
+  const std::set<fs::path> earlier = earlier_files(folder, scenario);
+  for (const std::string_view name : {kReportFile, kScenarioFile})
+    require_replaceable(folder, name, earlier);
+
+  const auto is_foreign_tensor = [&](const fs::path& file) {
+    return file.extension() == ".npy" && is_foreign(folder, file.filename(), earlier);
+  };
+  if (scenario.timing_only || std::none_of(fs::directory_iterator(folder), {}, is_foreign_tensor))
+    return;
+  for (const TensorDescription& tensor : describe().tensors) {
+    if (tensor.role == TensorRole::output || tensor.role == TensorRole::inout)
+      require_replaceable(folder, output_file(tensor.name), earlier);
+  }
+}
 
 Report load_report(const fs::path& folder) {
   const fs::path file = folder / kReportFile;
@@ -73,6 +104,8 @@ void commit_run(const fs::path& staging, const fs::path& folder, const Scenario&
   std::set<fs::path> stale = earlier_files(folder, scenario);
   try {
     const std::set<fs::path> staged(fs::directory_iterator(staging), {});
+    // The names of a trace and of dumps are known only now.
+    for (const fs::path& file : staged) require_replaceable(folder, file.filename(), stale);
     for (const fs::path& file : staged) {
       if (fs::is_directory(file)) continue;  // The scratch files of a child that died.
       fs::rename(file, folder / file.filename());

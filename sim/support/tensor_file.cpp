@@ -81,7 +81,8 @@ Array conform(Array array, const WantedTensor& wanted, const std::string& origin
               std::vector<std::string>& notes) {
   return naming_origin(wanted, origin, [&] {
     require_shape(array.shape(), wanted.shape);
-    const bool raw_bf16 = wanted.dtype == DType::bf16 && array.dtype() == DType::u16;
+    const bool raw_bf16 =
+        wanted.dtype == DType::bf16 && (array.dtype() == DType::u16 || array.dtype() == DType::i16);
     if (raw_bf16 || array.shape() != wanted.shape) {
       array = same_bytes_as(array, raw_bf16 ? DType::bf16 : array.dtype(), wanted.shape);
     }

@@ -10,6 +10,7 @@
 #include <span>
 
 #include "tiksim/error.hpp"
+#include "tiksim/saved_run.hpp"
 #include "tiksim/text.hpp"
 
 namespace tiksim::cli {
@@ -40,6 +41,27 @@ void require_operands(const Command& command, const std::vector<std::string>& gi
   if (given.size() > wanted && !command.operands.ends_with("...")) {
     throw RequestError(
         fmt::format("'{}' is one word too many. Usage: {}", given[wanted], usage_of(command)));
+  }
+}
+
+/// No command may replace a file that its own command line gives it to read.
+void require_inputs_kept(const Arguments& arguments) {
+  std::vector<std::filesystem::path> read(arguments.operands.begin(), arguments.operands.end());
+  for (const char* option : {"in", "expect", "chip"}) {
+    for (const std::string& word : arguments.all(option))
+      read.emplace_back(word.substr(word.find('=') + 1));
+  }
+  for (const std::string option : {"csv", "html", "junit", "svg", "save", "output", "out"}) {
+    std::filesystem::path written = arguments.text(option).value_or("");
+    if (written.empty()) continue;
+    if (option == "out") written /= kScenarioFile;
+    std::error_code ignored;
+    if (std::ranges::none_of(read,
+                             [&](const auto& file) { return equivalent(file, written, ignored); }))
+      continue;
+    throw RequestError(
+        fmt::format("--{} would replace '{}', which this command reads. Choose another name",
+                    option, written.string()));
   }
 }
 
@@ -120,6 +142,7 @@ Arguments parse_arguments(const Command& command, const std::vector<std::string>
     (arguments.operands.empty() ? arguments.operands : arguments.passed_on).push_back(word);
   }
   if (!arguments.has("help")) require_operands(command, arguments.operands);
+  require_inputs_kept(arguments);
   return arguments;
 }
 

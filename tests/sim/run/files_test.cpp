@@ -47,7 +47,7 @@ TEST_F(TensorFile, ReadsEveryVersionOrderAndByteOrder) {
   EXPECT_THAT(load(DType::i8, {2, 3}), ElementsAre(1, 2, 3, 4, 5, 6));
   write_npy(">f2", "(2,)", "\x3C\x00\xC1\x00"s);
   EXPECT_THAT(load(DType::f16, {2}), ElementsAre(1, -2.5));
-  for (const char* descr : {"<u2", "<V2"}) {
+  for (const char* descr : {"<u2", "<i2", "<V2"}) {
     write_npy(descr, "(1,)", "\xC0\x3F");
     EXPECT_THAT(load(DType::bf16, {1}), ElementsAre(1.5));
   }

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <sys/wait.h>
 
+#include "tiksim/text.hpp"
 #include "workspace.hpp"
 
 namespace tiksim::test {
@@ -105,6 +106,30 @@ TEST_F(Command, RefusesWhatMemoryCannotHold) {
               testing::AnyOf(says("exit 0"), says("memory", "exit 2")));
   // Here only the host reference lacks room.
   EXPECT_THAT(shell(limited + "run matmul -p m=16"), says("too little memory", "exit 2"));
+}
+
+TEST_F(Command, ReplacesNoFileThatItReadsOrThatNoRunSaved) {
+  const std::string run = "run elementwise -p n=64 ";
+  ASSERT_THAT(shell("tiksim " + run + "--out run && tiksim " + run + "--out run"), says("exit 0"));
+  write("s.toml", "kernel = 'elementwise'");
+  for (const char* file : {"a.d/y.npy", "b.d/scenario.toml", "c.d/report.json"})
+    write(file, "mine");
+
+  const std::string before = shell("cksum s.toml run/* *.d/*");
+  for (const std::string& words :
+       {run + "--seed 1 --out run --expect y=run/y.npy", run + "--out a.d", run + "--out b.d",
+        run + "--out c.d", std::string("run run/scenario.toml --seed 1 --out run"),
+        std::string("sweep s.toml -p n=64 --csv ./s.toml")}) {
+    EXPECT_THAT(tiksim(words), says("would replace", "exit 2")) << words;
+  }
+  EXPECT_EQ(shell("cksum s.toml run/* *.d/*"), before);
+}
+
+TEST_F(Command, CompilesAgainWhatTheCacheHoldsOnlyInPart) {
+  const std::string run =
+      "tiksim run " + shell_word((repository() / "kernels/tutorial/axpy.asc").string());
+  EXPECT_THAT(shell(run + " >/dev/null && truncate -s 9000 .cache/*/*.so && " + run),
+              says("main returned 0", "exit 0"));
 }
 
 TEST_F(Command, LosesNoEarlierResultToAFullDiskOrATypo) {

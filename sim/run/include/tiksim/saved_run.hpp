@@ -14,6 +14,11 @@ inline constexpr std::string_view kTraceFile = "trace.db";
 /// The report of the run saved in `folder`. Throws RequestError.
 Report load_report(const std::filesystem::path& folder);
 
+/// Throws RequestError if saving the run would replace a file that it reads, or that no earlier run
+/// saved. `describe` is called only where the names of the outputs matter.
+void require_safe_to_save(const std::filesystem::path& folder, const Scenario& scenario,
+                          const std::function<KernelDescription()>& describe);
+
 /// Writes each output as NAME.npy.
 void save_outputs(const std::filesystem::path& folder, const std::map<std::string, Array>& outputs);
 
