@@ -80,6 +80,11 @@ TEST_F(AscendC, TheCpuDebugModeAndTemplatesInMacros) {
       return *(int*)y;
     })");
   EXPECT_EQ(run_scenario({.kernel = "k.cpp"}).program_status, 10);
+
+  Scenario entry{.kernel = "k.cpp", .program = {.entry = "step", .tensors = {{"y", "i32:1"}}}};
+  EXPECT_THAT(refusal_of([&] { run_scenario(entry); }), says("step is a template"));
+  entry.program.entry = "step<int, 3>";
+  EXPECT_EQ(run_scenario(entry).instructions.at(Op::scalar_read), 1);
 }
 
 TEST_F(AscendC, AnOverReadInsideTheAllocationIsNoErrorAndOnePastItIs) {

@@ -221,7 +221,12 @@ class Translator {
     result_.entries.emplace_back(name.text);
     const bool is_template = tokens_[start] == "template";
     const bool is_wanted = options_.entry.substr(0, options_.entry.find('<')) == name.text;
-    if (is_wanted && is_template) {
+    if (is_template && options_.entry == name.text) {
+      rewritten_[end] += fmt::format(
+          " static_assert(false, \"{0} is a template. Give its arguments, as in --entry "
+          "'{0}<half>'\");",
+          name.text);
+    } else if (is_wanted && is_template) {
       rewritten_[end] += registration(name, options_.entry, '&' + options_.entry, parameters);
     } else if (is_wanted || (options_.launches_by_name && !is_template)) {
       // A lambda picks the right one where the name is overloaded.
