@@ -6,6 +6,7 @@
 #include "ascendc/runtime.hpp"
 #include "exec/registers.hpp"
 #include "tiksim/error.hpp"
+#include "values/floats.hpp"
 
 namespace tiksim::ascendc {
 
@@ -15,10 +16,7 @@ class NeedsValues : public RequestError {
   using RequestError::RequestError;
 };
 
-inline Operand advanced_by(Operand operand, Index bytes) {
-  operand.offset += bytes;
-  return operand;
-}
+using values::advanced;
 
 class Core {
  public:

@@ -14,7 +14,7 @@ void fill(const Operand& dst, Immediate value, Index repeat, Index blocks, Index
   if (gap == 0) blocks *= std::exchange(repeat, 1);
   const Index unit = dst && dst.buffer() == Buffer::L1 ? kBlockBytes : kFractalBytes;
   for (Index i = 0; i < repeat; ++i)
-    core->issue(isa::Fill{advanced_by(dst, i * (blocks + gap) * unit), value, blocks}, at);
+    core->issue(isa::Fill{advanced(dst, i * (blocks + gap) * unit), value, blocks}, at);
 }
 
 void load2d(const Operand& dst, const Address& src, const Load2dArgs& args, const Call& at) {

@@ -69,8 +69,8 @@ Index reduce_pairs(Core& core, Op op, const Operand& dst, const Operand& src, In
   reduce_repeats(core, op, dst, src, {even_lanes(per_repeat), whole}, at);
   if (pairs % per_repeat == 0) return whole;
   if (whole > 0) pipe_barrier(Pipe::V, at);
-  reduce_repeats(core, op, advanced_by(dst, 2 * whole * dst.element_bytes()),
-                 advanced_by(src, whole * kRepeatBytes), {even_lanes(pairs % per_repeat)}, at);
+  reduce_repeats(core, op, advanced(dst, 2 * whole * dst.element_bytes()),
+                 advanced(src, whole * kRepeatBytes), {even_lanes(pairs % per_repeat)}, at);
   return whole + 1;
 }
 
@@ -83,7 +83,7 @@ void find_extreme(Core& core, Op op, const Operand& dst, const Operand& src, con
   while (pairs > 1) {
     // The way back to the index needs every pass. Without it, each may overwrite the last.
     const Operand last = passes.back();
-    passes.push_back(advanced_by(last, with_index ? round_up(2 * pairs * size, kBlockBytes) : 0));
+    passes.push_back(advanced(last, with_index ? round_up(2 * pairs * size, kBlockBytes) : 0));
     pipe_barrier(Pipe::V, at);
     pairs = reduce_pairs(core, op, passes.back(), last, pairs, at);
   }
@@ -94,11 +94,11 @@ void find_extreme(Core& core, Op op, const Operand& dst, const Operand& src, con
   for (Index pass = std::ssize(passes) - 1; with_index && pass >= 0; --pass) {
     const Index pair = element / 2;
     std::uint32_t lane = 0;
-    read_element({advanced_by(passes[pass], (2 * pair + 1) * size)}, &lane, size, at);
+    read_element({advanced(passes[pass], (2 * pair + 1) * size)}, &lane, size, at);
     element = pair * lanes_of(src.dtype) + lane;
   }
   core.issue(isa::ScalarWrite{dst, {}, passes.back()}, at);
-  if (with_index) write_element({advanced_by(dst, size)}, &element, size, at);
+  if (with_index) write_element({advanced(dst, size)}, &element, size, at);
   hand_over(core, at);
 }
 

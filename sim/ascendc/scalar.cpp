@@ -10,10 +10,6 @@
 namespace tiksim::ascendc {
 namespace {
 
-DType unsigned_type(Index bytes) {
-  return bytes == 8 ? DType::u64 : bytes == 4 ? DType::u32 : bytes == 2 ? DType::u16 : DType::u8;
-}
-
 bool reads_padding(const Operand& element) {
   const TensorInfo& tensor = *element.tensor;
   const Index end = element.offset + element.element_bytes();

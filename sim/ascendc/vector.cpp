@@ -90,10 +90,10 @@ void compare(Compare how, const Operand& dst, const Operand& src0, const Operand
   const Index repeats = args.mask.count / lanes;
   for (Index done = 0; done < repeats; done += kComparedAtOnce) {
     strides.repeat = std::min(repeats - done, kComparedAtOnce);
-    core->issue(exec::compare(how, advanced_by(dst, done * lanes / 8),
-                              advanced_by(src0, done * kRepeatBytes),
-                              advanced_by(src1, done * kRepeatBytes), strides),
-                at);
+    core->issue(
+        exec::compare(how, advanced(dst, done * lanes / 8), advanced(src0, done * kRepeatBytes),
+                      advanced(src1, done * kRepeatBytes), strides),
+        at);
   }
 }
 
@@ -159,11 +159,11 @@ void create_index(const Operand& dst, Immediate first, Index count, const Call& 
   const Index size = dst.element_bytes();
   const Index block = per_block(dst.dtype);
   for (Index i = 0; i < std::min(count, block); ++i)
-    core->issue(isa::ScalarWrite{advanced_by(dst, i * size), plus(first, i)}, at);
+    core->issue(isa::ScalarWrite{advanced(dst, i * size), plus(first, i)}, at);
   core->order(Pipe::S, Pipe::V, at);
   for (Index done = block, step = 0; done < count; done += step) {
     step = done < lanes_of(dst.dtype) ? block : lanes_of(dst.dtype);
-    unary(Op::vadds, advanced_by(dst, done * size), advanced_by(dst, (done - step) * size), step,
+    unary(Op::vadds, advanced(dst, done * size), advanced(dst, (done - step) * size), step,
           {Mask::total(std::min(step, count - done))}, at);
     pipe_barrier(Pipe::V, at);
   }

@@ -65,6 +65,8 @@ class ProgramBuild {
     if (names.contains("HAVE_WORKSPACE"))
       options_.workspace_from_end = names.contains("HAVE_TILING") ? 2 : 1;
 
+    for (const fs::path& file : sources.files)
+      files_.push_back(fs::canonical(fs::absolute(file).parent_path()) / file.filename());
     for (const fs::path& folder : header_folders()) {
       includes_.push_back("-I" + folder.string());
       if (fs::exists(folder / "tiksim/ascendc/sdk"))
@@ -78,7 +80,7 @@ class ProgramBuild {
     // The library holds the token pass, and its headers are hidden in the prelude.
     const std::string settings = fmt::format(
         "{} {} {} {} {} {} {}", fs::last_write_time(library_file()).time_since_epoch().count(),
-        fmt::join(compiler_ + includes_ + users_flags_, " "), fmt::join(files(), "\n"), macros_,
+        fmt::join(compiler_ + includes_ + users_flags_, " "), fmt::join(files_, "\n"), macros_,
         sources_.entry, static_cast<int>(kind_),
         fs::last_write_time(prelude_ + ".gch", ignored_).time_since_epoch().count());
     return build_once(settings, [this](const fs::path& output) { return build(output); });
@@ -91,13 +93,6 @@ class ProgramBuild {
     Words entries;
   };
 
-  Words files() const {
-    Words paths;
-    for (const fs::path& file : sources_.files)
-      paths.push_back(fs::canonical(fs::absolute(file).parent_path()) / file.filename());
-    return paths;
-  }
-
   void run_compiler(const Words& words, const fs::path& source) const {
     const ProgramResult compiler = run_program(compiler_ + words + users_flags_);
     InterruptGuard::check();
@@ -108,7 +103,7 @@ class ProgramBuild {
   }
 
   Compiled compile(std::size_t index, const fs::path& folder) const {
-    const std::string source = files()[index];
+    const std::string& source = files_[index];
     const std::string stem = folder / std::to_string(index);
     const bool on_device = surveys_[index].has_device_code;
     const Words headers = on_device ? Words{"-include", prelude_, "-include", folder / "device.h"}
@@ -184,6 +179,7 @@ class ProgramBuild {
   Words compiler_ = Words{"g++"} + split(TIKSIM_ASCENDC_FLAGS, ' ');
   Words users_flags_ = words_of_variable("TIKSIM_CXXFLAGS");  // Last, for libraries to link.
   std::string prelude_ = library_file().parent_path() / "tiksim/prelude.h";
+  Words files_;  // By their full paths.
   Words includes_;
   std::string macros_;
   ascendc::TranslateOptions options_;

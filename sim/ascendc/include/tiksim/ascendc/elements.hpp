@@ -78,7 +78,12 @@ struct Int4 {
 template <class T>
 concept Number = std::is_arithmetic_v<T> || std::is_same_v<T, Half> || std::is_same_v<T, Bfloat16>;
 
-/// A struct counts as an unsigned integer of its size, or else as bytes.
+/// The unsigned integer of that size, or else a byte.
+constexpr DType unsigned_type(Index bytes) {
+  return bytes == 8 ? DType::u64 : bytes == 4 ? DType::u32 : bytes == 2 ? DType::u16 : DType::u8;
+}
+
+/// A struct counts as an unsigned integer.
 template <class Element>
 constexpr DType dtype_for() {
   using T = std::remove_cv_t<Element>;
@@ -93,10 +98,7 @@ constexpr DType dtype_for() {
   } else if constexpr (std::is_arithmetic_v<T>) {
     return dtype_of<T>();
   } else {
-    return sizeof(T) == 8   ? DType::u64
-           : sizeof(T) == 4 ? DType::u32
-           : sizeof(T) == 2 ? DType::u16
-                            : DType::u8;
+    return unsigned_type(sizeof(T));
   }
 }
 
