@@ -37,9 +37,12 @@ tiksim_folder(batch USES run PRIVATE nlohmann_json::nlohmann_json)
 tiksim_folder(accuracy USES run PRIVATE nlohmann_json::nlohmann_json)
 tiksim_embed(tiksim_accuracy measured.inc ${CMAKE_CURRENT_SOURCE_DIR}/accuracy/data/measured.csv)
 
-# Baselines record a hash of the timing model, to tell a change of it from a change of a kernel.
-file(GLOB_RECURSE timing_sources CONFIGURE_DEPENDS timing/*pp
-  ${PROJECT_SOURCE_DIR}/memory-model/src/l2*.cpp ${PROJECT_SOURCE_DIR}/memory-model/src/*bank*.cpp)
+# Baselines record a hash of all that sets cycles, to tell a change of it from a change of a kernel.
+# That is the timing model, and also whatever chooses the instructions and their waits.
+set(patterns isa chip check timing exec device dsl ascendc)
+list(TRANSFORM patterns APPEND /*pp)
+file(GLOB_RECURSE timing_sources CONFIGURE_DEPENDS ${patterns} ascendc/*.h
+  ${PROJECT_SOURCE_DIR}/memory-model/*pp ${PROJECT_SOURCE_DIR}/kernels/*pp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${timing_sources})
 set(timing_hash "")
 foreach(source IN LISTS timing_sources)

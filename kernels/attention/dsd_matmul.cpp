@@ -51,6 +51,7 @@ TIKSIM_KERNEL(dsd_matmul, tik) {
   require_bounded_work(tik, dims, dims.keys());
   if (tuned) {
     const Tiling& tile = plan.tiling;
+    require_tiling(tik, DType::f16, plan.tiling);
     plan.require(tik, dims, "Lower resident or l1_buffers");
     require_steps(tik, {jobs.size(), ceil_div(dims.dim, tile.n), ceil_div(dims.keys(), tile.k)},
                   "Use larger tiles");

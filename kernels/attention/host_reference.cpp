@@ -120,7 +120,7 @@ Tolerance tolerance_of_sum(Tik& tik, Index terms, const Gm<>& a, const Gm<>& b) 
 Tolerance tolerance_after_rounding(Tik& tik, Index terms, const Gm<>& other_factor) {
   Tolerance tolerance = rounding_tolerance(DType::f16);
   tolerance.absolute *= 1 + 4 * std::sqrt(terms) * typical_size(tik, other_factor);
-  tolerance.of_largest = spacing_of(DType::f16);
+  tolerance.of_nearby = 2 * spacing_of(DType::f16);
   return tolerance;
 }
 

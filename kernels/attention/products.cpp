@@ -22,7 +22,7 @@ CubePlan CubePlan::filled(const Chip& chip, const Dims& dims) const {
 }
 
 void CubePlan::require(const Tik& tik, const Dims& dims, std::string_view mend) const {
-  require_tiling(tik, DType::f16, tiling);
+  require_tiling(tik, DType::f16, tiling, mend);
   require_room(tik, Buffer::L1, l1_bytes(dims), "the loads and the resident operands", mend);
 }
 
@@ -108,7 +108,7 @@ void launch_sum_over_queries(Tik& tik, const Tokens& out, const Sparse& weights,
   const Index runs = ceil_div(dims.blocks(), run);
   const Tiling tiling{
       .m = dims.dim, .n = kWide, .k = kBlock, .l1_ka = kBlock, .l1_kb = kBlock, .l1_buffers = 6};
-  require_tiling(tik, DType::f16, tiling);
+  require_tiling(tik, DType::f16, tiling, "Lower dim");
 
   const auto sum_run = [&](BlockGemm& gemm, Index head, Extent blocks) {
     const Index strip = kStrip * dims.strip(head);

@@ -17,8 +17,10 @@ RowPlan plan_rows(const Tik& tik, const Dims& dims, const RowNeeds& needs) {
     const RowPlan plan = with(rows, needs.copies);
     if (bytes(plan) <= tik.chip().usable(Buffer::UB)) return plan;
   }
-  require_room(tik, Buffer::UB, bytes(with(16, 1)), "16 rows of scores", "Lower seq");
-  return with(16, 1);
+  RowPlan least = with(16, 1);
+  if (bytes(least) > tik.chip().usable(Buffer::UB)) least.chunk /= 2;
+  require_room(tik, Buffer::UB, bytes(least), "16 rows of scores", "Lower seq");
+  return least;
 }
 
 }  // namespace tiksim::attention

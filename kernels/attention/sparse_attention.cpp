@@ -31,7 +31,7 @@ KeyFeed::Plan plan_buffers(Tik& tik, const Dims& dims, Pattern pattern) {
   tik.tunable("tile_keys",
               {Index{128}, Index{192}, Index{256}, Index{320}, Index{384}, Index{448}, Index{512}});
 
-  require_tiling(tik, DType::f16, kFusedTiling);
+  require_tiling(tik, DType::f16, kFusedTiling, kFixedTiles);
   require_room(tik, Buffer::UB, fused_ub_bytes(chip, feed.step_keys, dims.dim),
                "a step's scores and values", "Lower tile_keys or dim");
   require_room(tik, Buffer::L1, fused_l1_bytes(dims, feed), "a step's operands",

@@ -108,7 +108,8 @@ class Dequantizer {
 Index choose_tile_rows(const Tik& tik, const Layer& layer) {
   const Index row_bytes = round_up(layer.k, kBlockBytes);
   require_room(tik, Buffer::L1, 16 * row_bytes, "16 rows of x", "Lower k");
-  const Index most = std::min(kTileRows, round_down(tik.chip().usable(Buffer::L1) / row_bytes, 16));
+  const Index most =
+      std::clamp<Index>(round_down(tik.chip().usable(Buffer::L1) / row_bytes, 16), 16, kTileRows);
   const Index row_tiles = ceil_div(layer.m, most);
   const Index rows = round_up(ceil_div(layer.m, row_tiles), 16);
 

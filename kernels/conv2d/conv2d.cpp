@@ -56,7 +56,8 @@ TIKSIM_KERNEL(conv2d, tik) {
   const Geometry g = declare_geometry(tik);
   require_tiling(
       tik, DType::f16,
-      {.m = kTile, .n = kTile, .k = kTile, .l1_ka = kTile, .l1_kb = kTile, .l1_buffers = 2});
+      {.m = kTile, .n = kTile, .k = kTile, .l1_ka = kTile, .l1_kb = kTile, .l1_buffers = 2},
+      kFixedTiles);
   const Patches::Limits limits = choose_limits(tik, g);
 
   const Gm<> x = tik.input<half>("x", {g.n, g.down.size, g.across.size, g.cin});

@@ -115,6 +115,8 @@ TIKSIM_KERNEL(quant_matmul, tik) {
 
   if (!tik.computes_values()) return;
   expect_product(tik, out, formats, shapes, encoding, xq.values, yq.values);
+  for (const Factor* factor : {&x, &y})
+    expect_quantized(tik, factor->quantized, factor->format, factor->given, factor->draws);
   report_error(tik, shapes, tik.values(out), tik.values(x.given), tik.values(y.given));
 }
 

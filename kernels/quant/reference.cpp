@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "quant/quantize.hpp"
+#include "quant/definitions.hpp"
 #include "tiksim/tiles/reference.hpp"
 
 namespace tiksim::quant {
@@ -58,9 +58,17 @@ Tolerance tolerance_for(const Formats& formats, const Shapes& shapes, const Enco
 void expect_product(Tik& tik, const Gm<>& out, const Formats& formats, const Shapes& shapes,
                     const Encoding& encoding, const Array& xq, const Array& yq) {
   tik.reference(out, tolerance_for(formats, shapes, encoding, xq, yq), [&] {
-    Array sums = Array::from_doubles(DType::f32, shapes.out, broadcast_product(shapes, xq, yq));
-    quantize(formats.out, shapes.out, sums.as<float>());
-    return sums.to_doubles();
+    const Array sums =
+        Array::from_doubles(DType::f32, shapes.out, broadcast_product(shapes, xq, yq));
+    return held_as(formats.out, shapes.out, sums.to_doubles());
+  });
+}
+
+void expect_quantized(Tik& tik, const Gm<>& quantized, const Format& format, const Gm<>& given,
+                      const Gm<>& draws) {
+  tik.reference(quantized, {}, [&] {
+    return held_as(format, given.shape(), tik.values(given).to_doubles(),
+                   draws ? tik.values(draws).to_doubles() : std::vector<double>{});
   });
 }
 

@@ -6,6 +6,10 @@
 
 namespace tiksim::quant {
 
+/// Declares that `quantized` holds exactly what the format's definition makes of `given`.
+void expect_quantized(Tik& tik, const Gm<>& quantized, const Format& format, const Gm<>& given,
+                      const Gm<>& draws);
+
 /// Declares that `out` is the product of the quantized values.
 void expect_product(Tik& tik, const Gm<>& out, const Formats& formats, const Shapes& shapes,
                     const Encoding& encoding, const Array& xq, const Array& yq);

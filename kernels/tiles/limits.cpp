@@ -14,8 +14,8 @@ void require_type(const Tik& tik, DType type) {
 
 void require_room(const Tik& tik, Buffer buffer, Index bytes, std::string_view what,
                   std::string_view mend) {
+  if (bytes <= tik.chip().limit(buffer)) return;
   const Index available = tik.chip().usable(buffer);
-  if (bytes <= available) return;
   tik.refuse(fmt::format("{} B of {} are needed for {}, but {} has {} B. {}", with_commas(bytes),
                          name_of(buffer), what, tik.chip().name, with_commas(available), mend));
 }

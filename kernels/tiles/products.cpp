@@ -23,7 +23,7 @@ class Deal {
     const Chip& chip = tik.chip();
     const GemmShape& shape = products.shape;
     tiling_ = complete_tiling(chip, shape, chip.cube_cores, {.unit_flag = chip.features.unit_flag});
-    require_tiling(tik, shape.dtype, tiling_);
+    require_tiling(tik, shape.dtype, tiling_, kFixedTiles);
     grid_ = {shape.batch, ceil_div(shape.m, tiling_.m), ceil_div(shape.n, tiling_.n)};
     tiles_ = element_count(grid_);
     blocks_ = std::min(tiles_, chip.cube_cores);

@@ -102,7 +102,7 @@ Tiling complete_tiling(const Chip& chip, const GemmShape& shape, Index cores, Ti
   return best;
 }
 
-void require_tiling(const Tik& tik, DType type, const Tiling& tiling) {
+void require_tiling(const Tik& tik, DType type, const Tiling& tiling, std::string_view mend) {
   tik.require(Op::mmad, accumulator_of(type), type);
   if (tiling.unit_flag && !tik.chip().features.unit_flag)
     tik.refuse(fmt::format("{} has no unit flag. Set unit_flag=false", tik.chip().name));
@@ -112,18 +112,19 @@ void require_tiling(const Tik& tik, DType type, const Tiling& tiling) {
   const auto tile = [](std::string_view what, Index rows, Index cols) {
     return fmt::format("a {} x {} {}", rows, cols, what);
   };
+  const auto or_else = [&](std::string_view usual) { return mend.empty() ? usual : mend; };
   const Index size = size_of(type);
   require_room(tik, Buffer::L0C, tiling.m * tiling.n * kAccumulatorBytes,
-               tile("accumulator", tiling.m, tiling.n), "Lower tile_m or tile_n");
+               tile("accumulator", tiling.m, tiling.n), or_else("Lower tile_m or tile_n"));
   require_room(tik, Buffer::L0A, operand_space(type, tiling.m, tiling.k) * size,
-               tile("tile of a", tiling.m, tiling.k), "Lower tile_m or tile_k");
+               tile("tile of a", tiling.m, tiling.k), or_else("Lower tile_m or tile_k"));
   require_room(tik, Buffer::L0B, operand_space(type, tiling.k, tiling.n) * size,
-               tile("tile of b", tiling.k, tiling.n), "Lower tile_k or tile_n");
+               tile("tile of b", tiling.k, tiling.n), or_else("Lower tile_k or tile_n"));
   require_room(
       tik, Buffer::L1, tiling.l1_bytes(type),
       fmt::format("{} x ({} and {})", tiling.l1_buffers, tile("chunk of a", tiling.m, tiling.l1_ka),
                   tile("chunk of b", tiling.l1_kb, tiling.n)),
-      "Use shorter chunks or fewer l1_buffers");
+      or_else("Use shorter chunks or fewer l1_buffers"));
 }
 
 void require_drain(const Tik& tik, DType type, DType out) {

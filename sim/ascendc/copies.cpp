@@ -86,7 +86,7 @@ void set_atomic_add(DType dtype, const Call& at) {
   not_provided("atomic adds of this type, which the chip lacks", at);
 }
 
-void set_atomic_none() { Core::current().run().registers().atomic = Atomic::off; }
+void set_atomic_none() { Core::current().run().set_atomic_mode(Atomic::off, Source::current()); }
 
 void init_output(const Address& dst, Index count, Immediate value, const Call& at) {
   Core* core = Core::of_kind(CoreKind::vector, at);

@@ -2,22 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <boost/core/noncopyable.hpp>
+#include "tiksim/dsl/scope.hpp"
 
 namespace tiksim::ascendc {
 namespace {
 
 // The checks of pointers read this at every load and store of the user's code.
 [[gnu::tls_model("initial-exec")]] thread_local Core* running_core = nullptr;
-
-/// Runs a function at the end of a scope, however that is left.
-template <class Function>
-struct Finally : boost::noncopyable {
-  explicit Finally(Function at_end) : function(at_end) {}
-  ~Finally() { function(); }
-
-  Function function;
-};
 
 }  // namespace
 
@@ -27,6 +18,7 @@ __thread std::int64_t block_num = 0;
 Core::Core(exec::CoreRun& run, Runtime& runtime, KernelType type)
     : system_workspace(runtime.system_workspace), run_(run), runtime_(runtime), type_(type) {
   run.modes().sync = run.machine().auto_sync == false ? check::Sync::manual : check::Sync::compiler;
+  run.on_resume = [this] { make_current(); };
 }
 
 Core* Core::running() { return running_core; }
@@ -60,18 +52,13 @@ void Core::make_current() {
 }
 
 void Core::execute(const std::function<void()>& kernel) {
-  const Finally leave([] { running_core = nullptr; });
+  const Scope leave([] { running_core = nullptr; });
   make_current();
   if (setjmp(way_out_) != 0) std::rethrow_exception(failure_);
   kernel();
 }
 
 void Core::escape() { std::longjmp(way_out_, 1); }
-
-void Core::issue_wait(const isa::Instruction& instruction, const Call& at) {
-  const Finally come_back([this] { make_current(); });
-  issue(instruction, at);
-}
 
 void Core::order(Pipe from, Pipe to, const Call& at) {
   const isa::Flag flag{from, to, queues.event_id({from, to}, false, at)};
@@ -148,7 +135,11 @@ bool on_vector_core() { return running_core != nullptr && !running_core->is_cube
 Index sub_block_index() { return Core::current().run().placement().sub_block; }
 Index sub_blocks() { return Core::current().sub_blocks(); }
 std::uint8_t*& system_workspace() { return Core::current().system_workspace; }
-void reset_registers() { Core::current().run().registers() = {}; }
+
+void reset_registers() {
+  Core::current().run().registers() = {};
+  set_atomic_none();
+}
 
 void note(const char* text, const Call& at) {
   exec::CoreRun& run = Core::current().run();

@@ -47,14 +47,6 @@ class Core {
   bool issue(const isa::Instruction& instruction, const Call& at) {
     return run_.issue(instruction, place_of(at));
   }
-  /// For an instruction at which other cores take their turns.
-  void issue_wait(const isa::Instruction& instruction, const Call& at);
-  /// A vector instruction with no repeat or no lane does nothing.
-  template <class Form>
-  void issue_vector(const Form& form, const Call& at) {
-    const isa::VectorLoop& loop = form.loop;
-    if (loop.mask.count < 0 || (loop.repeat != 0 && !loop.enabled.empty())) issue(form, at);
-  }
   /// Sets a flag and waits for it, as the vendor's library does between the steps of one call.
   void order(Pipe from, Pipe to, const Call& at);
 

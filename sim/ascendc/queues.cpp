@@ -72,7 +72,8 @@ Pool* Queues::open_pipe(void* pipe, const Call& at) {
                  at, Severity::warning);
     close_pipe(*pipe_, at);
   }
-  pipe_ = &pools_.emplace_back(Pool{.pipe = pipe, .name = "", .end = core_.run().chip().capacity});
+  pipe_ = &pools_.emplace_back(Pool{.pipe = pipe, .name = ""});
+  for (const Buffer buffer : kBuffers) pipe_->end[buffer] = core_.run().chip().limit(buffer);
   reset_registers();
   hold_cube_flags(at);
   return pipe_;
@@ -102,7 +103,11 @@ Index Queues::take_bytes(Pool& pool, Buffer buffer, Index bytes, const std::stri
   if (!isa::core_has(core_.run().placement().core.kind, buffer)) return start;
   Index& peak = core_.run().tally().peak_bytes[buffer];
   peak = std::max(peak, pool.cursor[buffer]);
-  if (pool.cursor[buffer] <= pool.end[buffer]) return start;
+  if (const Index end = pool.cursor[buffer]; end <= pool.end[buffer]) {
+    if (end > core_.run().chip().usable(buffer))
+      core_.run().check_reserve(buffer, what, end, core_.mention(at, "").where);
+    return start;
+  }
 
   std::vector<check::Mention> holders;
   for (const Queue* queue : pool.queues) {

@@ -19,7 +19,7 @@ Index reduce_repeats(Core& core, Op op, const Operand& dst, const Operand& src,
     isa::Reduce part = all;
     isa::skip_repeats(part, done);
     part.loop.repeat = std::min(most, all.loop.repeat - done);
-    core.issue_vector(part, at);
+    core.issue(part, at);
   }
   return all.loop.enabled.empty() ? 0 : all.loop.repeat;
 }
@@ -106,7 +106,7 @@ void find_extreme(Core& core, Op op, const Operand& dst, const Operand& src, con
 
 void reduce(Op op, const Operand& dst, const Operand& src, const ReduceArgs& args, const Call& at) {
   if (Core* core = Core::of_kind(CoreKind::vector, at))
-    core->issue_vector(exec::reduce(core->run(), op, dst, src, args), at);
+    core->issue(exec::reduce(core->run(), op, dst, src, args), at);
 }
 
 void reduce_all(Op op, const Operand& dst, const Operand& src, const Operand& work,

@@ -25,7 +25,8 @@ bool is_elsewhere(const Address& element, const Call& at) {
 
 }  // namespace
 
-bool touch(Core& core, const Operand& start, Index bytes, bool stores, const Call& at) {
+bool touch(Core& core, const Operand& start, Index bytes, bool stores, const Call& at,
+           bool uncached) {
   // A struct, or several elements at once, go in the widest pieces that their address allows.
   Operand piece = start;
   if (bytes != piece.element_bytes()) {
@@ -39,8 +40,8 @@ bool touch(Core& core, const Operand& start, Index bytes, bool stores, const Cal
                   fmt::format("it reads past the end of {}, into padding whose value is undefined",
                               piece.tensor->name),
                   at, Severity::warning);
-    } else if (!(stores ? core.issue(isa::ScalarWrite{piece, {}}, at)
-                        : core.issue(isa::ScalarRead{piece}, at))) {
+    } else if (!(stores ? core.issue(isa::ScalarWrite{piece, {}, {}, uncached}, at)
+                        : core.issue(isa::ScalarRead{piece, uncached}, at))) {
       return false;
     }
   }
@@ -72,14 +73,15 @@ void read_element(const Address& element, void* value, Index bytes, const Call& 
   if (is_elsewhere(element, at)) return;
   Core& core = Core::current();
   const Operand operand = core.resolve(element, at);
-  if (touch(core, operand, bytes, false, at)) core.fetch(operand, value, bytes, at);
+  if (touch(core, operand, bytes, false, at, element.uncached))
+    core.fetch(operand, value, bytes, at);
 }
 
 void write_element(const Address& element, const void* value, Index bytes, const Call& at) {
   if (is_elsewhere(element, at)) return;
   Core& core = Core::current();
   const Operand operand = core.resolve(element, at);
-  if (touch(core, operand, bytes, true, at))
+  if (touch(core, operand, bytes, true, at, element.uncached))
     std::memcpy(core.run().memory().data(operand), value, bytes);
 }
 

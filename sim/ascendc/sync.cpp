@@ -37,14 +37,21 @@ void sync_all(bool vector_cores_only, const Call& at) {
   if (core.is_mixed() && vector_cores_only) {
     if (core.is_cube()) return;
     pipe_barrier(Pipe::ALL, at);
-    core.issue(isa::CrossCoreSet{CrossCore::all, Pipe::MTE3, kVectorCoresMeet}, at);
-    core.issue_wait(isa::CrossCoreWait{kVectorCoresMeet}, at);
-  } else if (core.is_mixed() || block_num > 1) {
-    core.issue_wait(isa::BlockBarrier{}, at);
+    core.issue(isa::CrossCoreSet{CrossCore::all, Pipe::MTE3, kVectorCoresMeet, true}, at);
+    core.issue(isa::CrossCoreWait{kVectorCoresMeet}, at);
   } else {
-    pipe_barrier(Pipe::ALL, at);
+    core.issue(isa::BlockBarrier{}, at);
   }
 }
+
+void clean_cache(const Address& element, const Call& at) {
+  Core& core = Core::current();
+  // The chip takes any address, also one that lies in no tensor.
+  const Operand line = element.in_gm ? core.runtime().session().find(element.pointer) : Operand{};
+  if (line || !element.in_gm) core.issue(isa::CacheClean{line}, at);
+}
+
+void data_barrier(const Call& at) { Core::current().issue(isa::DataBarrier{}, at); }
 
 void cross_core_set(Index mode, Pipe pipe, Index id, const Call& at) {
   Core& core = Core::current();
@@ -55,7 +62,7 @@ void cross_core_set(Index mode, Pipe pipe, Index id, const Call& at) {
 }
 
 void cross_core_wait(Index id, const Call& at) {
-  Core::current().issue_wait(isa::CrossCoreWait{id}, at);
+  Core::current().issue(isa::CrossCoreWait{id}, at);
 }
 
 }  // namespace tiksim::ascendc

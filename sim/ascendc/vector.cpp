@@ -45,18 +45,18 @@ void set_deq_scale(double scale) { Core::current().deq_scale = scale; }
 void binary(Op op, const Operand& dst, const Operand& src0, const Operand& src1,
             const BinaryArgs& args, const Call& at) {
   if (Core* core = Core::of_kind(CoreKind::vector, at))
-    core->issue_vector(exec::binary(core->run(), op, dst, src0, src1, args), at);
+    core->issue(exec::binary(core->run(), op, dst, src0, src1, args), at);
 }
 
 void unary(Op op, const Operand& dst, const Operand& src, Immediate scalar, const UnaryArgs& args,
            const Call& at) {
   if (Core* core = Core::of_kind(CoreKind::vector, at))
-    core->issue_vector(exec::unary(core->run(), op, dst, src, scalar, args), at);
+    core->issue(exec::unary(core->run(), op, dst, src, scalar, args), at);
 }
 
 void duplicate(const Operand& dst, Immediate value, const DupArgs& args, const Call& at) {
   if (Core* core = Core::of_kind(CoreKind::vector, at))
-    core->issue_vector(exec::duplicate(core->run(), dst, value, args), at);
+    core->issue(exec::duplicate(core->run(), dst, value, args), at);
 }
 
 void cast(const Operand& dst, const Operand& src, ConvArgs args, const Call& at) {
@@ -66,7 +66,7 @@ void cast(const Operand& dst, const Operand& src, ConvArgs args, const Call& at)
     args.deqscale = core->deq_scale;
     args.round_mode = Round::none;
   }
-  core->issue_vector(exec::convert(core->run(), dst, src, args), at);
+  core->issue(exec::convert(core->run(), dst, src, args), at);
 }
 
 void compare(Compare how, const Operand& dst, const Operand& src0, const Operand& src1,
@@ -75,14 +75,17 @@ void compare(Compare how, const Operand& dst, const Operand& src0, const Operand
   if (core == nullptr) return;
   exec::CoreRun& run = core->run();
   if (!dst) {
-    return core->issue_vector(exec::compare(run, how, run.compare_mask(place_of(at)), src0, src1,
-                                            {args.mask, args.src0_blk, args.src1_blk}),
-                              at);
+    core->issue(exec::compare(run, how, run.compare_mask(place_of(at)), src0, src1,
+                              {args.mask, args.src0_blk, args.src1_blk}),
+                at);
+    return;
   }
   CmpvArgs strides{args.repeat, args.src0_blk, args.src1_blk, args.src0_rep.value_or(0),
                    args.src1_rep.value_or(0)};
-  if (args.mask.form != Mask::Form::total)
-    return core->issue_vector(exec::compare(how, dst, src0, src1, strides), at);
+  if (args.mask.form != Mask::Form::total) {
+    core->issue(exec::compare(how, dst, src0, src1, strides), at);
+    return;
+  }
 
   const Index lanes = lanes_of(src0.dtype);
   if (args.mask.count % lanes != 0)
@@ -127,8 +130,7 @@ void select(int mode, const Operand& dst, const Operand& selector, const Operand
   } else {
     load_select_operand(*core, at);
   }
-  core->issue_vector(exec::select(core->run(), dst, bits, src0, src1, scalar.value_or(0), args),
-                     at);
+  core->issue(exec::select(core->run(), dst, bits, src0, src1, scalar.value_or(0), args), at);
 }
 
 void broadcast(const Operand& dst, const Operand& src, const BrcbArgs& args, const Call& at) {

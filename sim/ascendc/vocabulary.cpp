@@ -13,6 +13,7 @@ const isa::Vocabulary kVocabulary({
     {"set_flag({}, {}, id)", "SetFlag<HardEvent::{}_{}>(id)"},
     {"wait_flag({}, {}, id)", "WaitFlag<HardEvent::{}_{}>(id)"},
     {"block_barrier", "SyncAll"},
+    {"data_cache_clean", "DataCacheCleanAndInvalid"},
     {"cross_core_wait", "CrossCoreWaitFlag"},
     {"cross_core_set(CrossCore::vector_pair, {}, id)", "CrossCoreSetFlag<1, PIPE_{}>(id)"},
     {"cross_core_set(CrossCore::cube_vector, {}, id)", "CrossCoreSetFlag<2, PIPE_{}>(id)"},
@@ -55,6 +56,8 @@ const isa::Vocabulary kVocabulary({
     {"odd", "CAST_ODD"},
 
     // Fixes
+    {"Call set_atomic_add(Atomic::off) after the last atomic store",
+     "Call SetAtomicNone after the last atomic store"},
     {"i32 to f16 needs a deqscale, and no other conversion takes one",
      "int32_t to half needs a scale. Call SetDeqScale first"},
     {"this mode joins the cores of one block, and needs launch_mixed",

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "tiksim/chips.hpp"
+#include "chip/figures.hpp"
 #include "tiksim/files.hpp"
 
 namespace tiksim {
@@ -12,6 +12,8 @@ std::string model_fingerprint(const Chip& chip) {
   for (const ChipFigure& figure : figures_of(chip)) {
     model += fmt::format("\n{}={}", figure.key, figure.value);
   }
+  model += fmt::format("\n{} {}", chip.split, chip.figures->transfer.flags_drain);
+  for (const auto [from, to] : kPaths) model += name_of(chip.pipes[from][to].value_or(Pipe::ALL));
   return fingerprint(model);
 }
 

@@ -23,6 +23,38 @@ std::uint64_t CrossFlags::set(const Meeting& meeting, const Ordering& ordering) 
   return signal;
 }
 
+void CrossFlags::check_ids(const isa::CrossCoreSet& set, const Ordering& ordering,
+                           FindingLog& log) {
+  const Where& where = ordering[ordering.current()].where;
+  const auto require_idle = [&](Index id, const std::string& occasion) {
+    const Counter& counter = counters_[{ordering.member(), id}];
+    if (counter.unanswered == 0) return;
+    log.add(Kind::unsupported,
+            fmt::format(
+                "{} while this core has yet to wait for its set of cross-core flag {}. Both count "
+                "on one counter, so either can release the other. Wait first, or use another id",
+                occasion, id),
+            {{where, "uses it again"}, {counter.own_set, "set it before"}});
+  };
+  if (set.is_barrier) {
+    barrier_ = where;
+    for (Index id = isa::kFirstBarrierFlag; id <= isa::kLastBarrierFlag; ++id) {
+      require_idle(id,
+                   fmt::format("{}, which takes ids {} to {}, comes", log.words()("block_barrier"),
+                               isa::kFirstBarrierFlag, isa::kLastBarrierFlag));
+    }
+    return;
+  }
+  if (set.id >= isa::kFirstBarrierFlag && set.id <= isa::kLastBarrierFlag)
+    set_of_barrier_id_.emplace(set.id, where);
+  Counter& counter = counters_[{ordering.member(), set.id}];
+  if (set.mode != counter.mode) require_idle(set.id, "a set in another mode comes");
+  if (set.mode == CrossCore::cube_vector) return;  // Then it is the other side that waits.
+  counter.mode = set.mode;
+  counter.own_set = where;
+  ++counter.unanswered;
+}
+
 void CrossFlags::deliver(const Round& round, std::size_t receiver, Index id) {
   Counter& counter = counters_[{receiver, id}];
   counter.tokens.push_back(round);
@@ -43,6 +75,7 @@ std::uint64_t CrossFlags::take(Index id, Ordering& ordering) {
   const std::uint64_t signal = counter.tokens.front().signal;
   ordering.learn(counter.tokens.front().knowledge);
   counter.tokens.pop_front();
+  counter.unanswered = std::max<Index>(counter.unanswered - 1, 0);
   counter.waits.push_back(ordering.current());
   return signal;
 }
@@ -63,6 +96,15 @@ std::string CrossFlags::describe_stuck(std::size_t member, Index id, const isa::
 }
 
 void CrossFlags::report_misuse(FindingLog& log) const {
+  if (barrier_ && set_of_barrier_id_) {
+    const auto& [id, set] = *set_of_barrier_id_;
+    log.warn(Kind::unsupported,
+             fmt::format("cross-core flag {} is one of the ids {} to {}, which {} takes. A core "
+                         "that runs ahead can mix the two up. Use a lower id",
+                         id, isa::kFirstBarrierFlag, isa::kLastBarrierFlag,
+                         log.words()("block_barrier")),
+             {{set, "sets it"}, {*barrier_, "takes it too"}});
+  }
   for (const auto& [key, counter] : counters_) {
     const Index id = key.second;
     if (counter.most_pending > kMaxPending) {

@@ -34,6 +34,11 @@ class CrossFlags {
   /// Orders the core after the setters, and gives their meeting's number.
   std::uint64_t take(Index id, Ordering& ordering);
 
+  /// Before a set or a barrier: reports an id that is used again while it is still busy.
+  void check_ids(const isa::CrossCoreSet& set, const Ordering& ordering, FindingLog& log);
+  /// A number for a meeting that no flag makes.
+  std::uint64_t new_signal() { return next_signal_++; }
+
   /// A line for a deadlock, on a member that waits for counter `id`.
   std::string describe_stuck(std::size_t member, Index id, const isa::Vocabulary& words);
   /// Counters that could pass their limit, and those left set.
@@ -58,11 +63,16 @@ class CrossFlags {
     std::vector<Step> waits;
     Index most_pending = 0;
     Where most_pending_at;
+    Index unanswered = 0;  ///< The member's own sets that it has yet to wait for.
+    CrossCore mode = CrossCore::all;
+    Where own_set;
   };
 
   void deliver(const Round& round, std::size_t receiver, Index id);
 
   std::uint64_t next_signal_;
+  std::optional<Where> barrier_;
+  std::optional<std::pair<Index, Where>> set_of_barrier_id_;
   std::map<Meeting, Channel> channels_;
   std::map<std::pair<std::size_t, Index>, Counter> counters_;  // By member and id.
 };

@@ -60,7 +60,7 @@ class FindingLog {
     bool only_warns = false;
     Index count = 1;
   };
-  using Key = std::tuple<Kind, bool, std::vector<SiteId>>;
+  using Key = std::tuple<Kind, bool, int, std::vector<SiteId>>;
 
   void fold(Entry entry);
 

@@ -35,6 +35,21 @@ Step Flags::take(const isa::Flag& flag) {
   return step;
 }
 
+Flags::Pending Flags::pending(Pipe from, Pipe to, Step after) const {
+  Pending pending;
+  Step earliest = ~Step{0};
+  for (const auto& [flag, state] : states_) {
+    if (flag.from != from || flag.to != to || state.sets <= state.waits || state.fired.empty())
+      continue;
+    pending.ids.push_back(flag.id);
+    if (const Step set = state.fired.back(); set > after && set < earliest) {
+      earliest = set;
+      pending.covering = flag.id;
+    }
+  }
+  return pending;
+}
+
 std::string Flags::describe_stuck(const isa::Flag& flag, std::vector<Mention>& mentions) {
   const State& state = states_[flag];
   std::string text = fmt::format("{} waits for {} at wait {}; so far the program has {} and {}",

@@ -14,6 +14,12 @@ namespace tiksim::check {
 /// The n-th wait on a flag takes its n-th set.
 class Flags {
  public:
+  /// The flags from one pipe to another that are set, with no wait issued for them yet.
+  struct Pending {
+    std::vector<Index> ids;
+    std::optional<Index> covering;  ///< The earliest that was set after a given step.
+  };
+
   /// In program order, held or not.
   void issue_set(const isa::Flag& flag, const Where& where, FindingLog& log);
   void issue_wait(const isa::Flag& flag) { ++states_[flag].waits; }
@@ -23,6 +29,8 @@ class Flags {
   bool is_set(const isa::Flag& flag) { return !states_[flag].fired.empty(); }
   /// The step that set it.
   Step take(const isa::Flag& flag);
+
+  Pending pending(Pipe from, Pipe to, Step after) const;
 
   /// A line for a deadlock, on a wait that is stuck. Adds the flag's last set to `mentions`.
   std::string describe_stuck(const isa::Flag& flag, std::vector<Mention>& mentions);

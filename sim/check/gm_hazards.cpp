@@ -10,8 +10,6 @@ namespace {
 
 using isa::Use;
 
-constexpr Index kCacheLineBytes = 64;
-
 bool clash(Use a, Use b) { return a != b || a == Use::write; }
 
 /// A line may reach past the end of its tensor.
@@ -73,6 +71,31 @@ void sweep(std::vector<Run>& runs, const GmFootprint::Tensor& tensor, FindingLog
   }
 }
 
+/// A copy that fills part of a line, while another core's scalar stores go to the rest of it.
+void find_copies_in_lines(std::vector<Run>& lines, const std::vector<Run>& runs,
+                          const Operand& tensor, FindingLog& log) {
+  std::ranges::stable_sort(lines, {}, [](const Run& line) { return line.bytes.begin; });
+  for (const Run& run : runs) {
+    if (run.touch->use == Use::read || run.touch->where.op == Op::scalar_write) continue;
+    for (const Index edge : {run.bytes.begin, run.bytes.end}) {
+      const auto after = std::ranges::upper_bound(lines, edge, {},
+                                                  [](const Run& line) { return line.bytes.begin; });
+      if (edge % isa::kScalarLineBytes == 0 || after == lines.begin()) continue;
+      const Run& line = *std::prev(after);
+      if (edge >= line.bytes.end || line.owner == run.owner ||
+          line.touch->where.core == run.touch->where.core)
+        continue;
+      const Index start = round_down(edge, isa::kScalarLineBytes);
+      report_copy_in_line({{line.touch->where, Use::write},
+                           {run.touch->where, run.touch->use},
+                           *tensor.tensor,
+                           tensor.base,
+                           inside(tensor, {start, start + isa::kScalarLineBytes})},
+                          log);
+    }
+  }
+}
+
 }  // namespace
 
 GmHazards::AccessLog& GmHazards::accesses_of(const Operand& operand, bool by_line) {
@@ -96,8 +119,8 @@ void GmHazards::enter(AccessLog& accesses, const Span& span, Mark mark, const Me
   });
 }
 
-void GmHazards::touch(const isa::Footprint& footprint, const Ordering& ordering, Hazards& hazards,
-                      FindingLog& log) {
+void GmHazards::touch(const isa::Footprint& footprint, bool cached, const Ordering& ordering,
+                      Hazards& hazards, PolledMarks& marks, FindingLog& log) {
   for (const isa::Access& access : footprint.accesses) {
     const Operand& operand = access.operand;
     if (operand.buffer() != Buffer::GM || operand.tensor->read_only) continue;
@@ -135,11 +158,17 @@ void GmHazards::touch(const isa::Footprint& footprint, const Ordering& ordering,
     };
     enter(accesses, span, mark, [&](Mark earlier, ByteRange part) {
       if (earlier.member == mark.member) hazards.meet({earlier.step, earlier.use, &access, part});
-      if (is_new_race(earlier)) report_race_between_cores(race_with(earlier, part), log);
+      if (!is_new_race(earlier)) return;
+      const bool reads_a_mark =
+          access.use == Use::read && marks.is_mark(earlier.member, earlier.step);
+      if (reads_a_mark) marks.fetch(mark.member, earlier.member, earlier.step);
+      if (reads_a_mark || (earlier.use == Use::read && may_be_mark(access)))
+        return marks.suspect(race_with(earlier, part));
+      report_race_between_cores(race_with(earlier, part), log);
     });
 
-    if (footprint.op != Op::scalar_write) continue;
-    const Span line{round_down(span.start, kCacheLineBytes), kCacheLineBytes};
+    if (!cached || access.use == Use::read) continue;
+    const Span line{round_down(span.start, isa::kScalarLineBytes), isa::kScalarLineBytes};
     enter(accesses_of(operand, true), line, mark, [&](Mark earlier, ByteRange part) {
       if (is_new_race(earlier)) report_shared_line(race_with(earlier, inside(operand, part)), log);
     });
@@ -195,8 +224,7 @@ void find_races_between(const std::vector<GmFootprint>& groups, FindingLog& log)
     return std::ranges::any_of(part.tensor->touches,
                                [](const auto& touch) { return touch.use != Use::read; });
   };
-  for (const auto& [key, parts] : parts_by_tensor) {
-    if (parts.size() < 2 || std::ranges::none_of(parts, changes)) continue;
+  const auto runs_of = [](const std::vector<Part>& parts) {
     Index count = 0;
     for (const Part& part : parts) {
       for (const GmFootprint::Touch& touch : part.tensor->touches) count += touch.span.runs();
@@ -208,7 +236,16 @@ void find_races_between(const std::vector<GmFootprint>& groups, FindingLog& log)
         touch.span.for_each_run([&](ByteRange run) { runs.push_back({run, &touch, part.group}); });
       }
     }
+    return runs;
+  };
+  for (const auto& [key, parts] : parts_by_tensor) {
+    if (parts.size() < 2 || std::ranges::none_of(parts, changes)) continue;
+    std::vector<Run> runs = runs_of(parts);
     sweep(runs, *parts[0].tensor, log);
+    const auto lines = parts_by_tensor.find({key.first, true});
+    if (key.second || lines == parts_by_tensor.end()) continue;
+    std::vector<Run> stored = runs_of(lines->second);
+    find_copies_in_lines(stored, runs, parts[0].tensor->operand, log);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "check/hazards.hpp"
+#include "check/marks.hpp"
 #include "tiksim/memory/range_map.hpp"
 
 namespace tiksim::check {
@@ -33,9 +34,10 @@ class GmHazards {
   /// `ordering` is the next member's, and outlives this.
   void enrol(const Ordering& ordering) { members_.push_back(&ordering); }
 
-  /// For the current step of `ordering`. Conflicts with its own core go to `hazards`.
-  void touch(const isa::Footprint& footprint, const Ordering& ordering, Hazards& hazards,
-             FindingLog& log);
+  /// For the current step of `ordering`. Conflicts with its own core go to `hazards`, and those of
+  /// marks to `marks`. `cached` is true for a scalar access through the cache.
+  void touch(const isa::Footprint& footprint, bool cached, const Ordering& ordering,
+             Hazards& hazards, PolledMarks& marks, FindingLog& log);
 
   GmFootprint footprint() const;
 

@@ -155,7 +155,7 @@ Race Hazards::race_of(const Conflict& conflict) const {
 bool Hazards::order_as_compiler(const Conflict& conflict, FindingLog& log) {
   const Ordering::Record& earlier = ordering_[conflict.earlier];
   const Ordering::Record& current = ordering_[ordering_.current()];
-  if (earlier.sync == Sync::manual || current.sync == Sync::manual) return false;
+  if (!earlier.compiled() || !current.compiled()) return false;
   const Pipe from = earlier.where.pipe;
   const Pipe to = current.where.pipe;
   if (from == Pipe::V && to == Pipe::V) {
@@ -191,6 +191,14 @@ const std::vector<AutoWait>& Hazards::settle(FindingLog& log) {
     }
     // No wait can fix a step that overtook this one while it was held.
     if (conflict.earlier > step) return false;
+    // The kernel has no place for a flag between a hidden copy and its user. That wait must not
+    // count as ordering, or it would hide a flag that the kernel's own loads lack.
+    const Buffer buffer = conflict.access->operand.buffer();
+    if ((buffer == Buffer::BT && earlier.sync == Sync::hidden) ||
+        (buffer == Buffer::FB && (earlier.sync == Sync::hidden || current.sync == Sync::hidden))) {
+      waits_.push_back({conflict.earlier, AutoWait::How::edge});
+      return true;
+    }
     if (earlier.manual() && current.manual()) return order_as_compiler(conflict, log);
     ordering_.wait_for(conflict.earlier);
     const Operand& operand = conflict.access->operand;
@@ -211,7 +219,9 @@ const std::vector<AutoWait>& Hazards::settle(FindingLog& log) {
          .redeclared = declared != declared_at_.end() && conflict.earlier < declared->second &&
                        declared->second <= step,
          .half_flagged = operand.buffer() == Buffer::L0C &&
-                         ordering_[conflict.earlier].unit_flag != current.unit_flag},
+                         ordering_[conflict.earlier].unit_flag != current.unit_flag,
+         .pending = flags_.pending(race.first.where.pipe, race.second.where.pipe,
+                                   std::min(conflict.earlier, step))},
         log);
   }
   conflicts_.clear();

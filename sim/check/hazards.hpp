@@ -37,7 +37,7 @@ struct AutoWait {
 
 class Hazards {
  public:
-  explicit Hazards(Ordering& ordering) : ordering_(ordering) {}
+  Hazards(Ordering& ordering, const Flags& flags) : ordering_(ordering), flags_(flags) {}
 
   /// A new tensor takes over its bytes, so earlier accesses were to another.
   void declare(const Operand& tensor) {
@@ -86,6 +86,7 @@ class Hazards {
   bool meet_once(Step mark, isa::Use use, const isa::Access& access, ByteRange bytes);
 
   Ordering& ordering_;
+  const Flags& flags_;
   PerBuffer<Shadow<Marks>> marks_;
   std::array<std::uint64_t, 64> met_{};  ///< Pairs of a step and a mark that cannot race, hashed.
   std::vector<Unmarked> l1_reads_;

@@ -40,6 +40,7 @@ enum class Sync : std::uint8_t {
   compiler,
   doubtful,  ///< A scalar store to GM. The manual does not settle whether the compiler orders it.
   manual,    ///< The kernel's own flags and barriers.
+  hidden,    ///< The same, for the copy into BT or FB that a call makes for itself.
 };
 
 /// The order among one core's steps, and what it has learnt of other cores.
@@ -53,6 +54,7 @@ class Ordering {
     bool unit_flag;
 
     bool manual() const { return sync != Sync::automatic; }
+    bool compiled() const { return sync == Sync::compiler || sync == Sync::doubtful; }
     std::size_t slot() const {
       return where.op == Op::scalar_read ? Clock::kIssue : static_cast<std::size_t>(where.pipe);
     }
@@ -90,6 +92,8 @@ class Ordering {
   /// As if a barrier on its pipe stood before the current step, which is not the pipe's first.
   void insert_barrier() { wait_for(last_finished_[pipe_]); }
   void barrier(Pipe pipe);
+  /// The scalar stores so far are done before anything else issues.
+  void complete_scalar_stores() { pipes_[Pipe::S] = finished(); }
   /// The last barrier on all pipes; 0 if there was none.
   Step last_drain() const { return last_drain_; }
 

@@ -1,7 +1,8 @@
 #include "check/race.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "isa/cores.hpp"
 #include "isa/describe.hpp"
 
 namespace tiksim::check {
@@ -33,13 +34,37 @@ std::string core_text(const Where& where) {
   return fmt::format("block {} ({})", where.block, to_string(where.core));
 }
 
-/// Between two pipes of one core.
-std::string flag_fix(const Race& race, const isa::Vocabulary& words) {
-  const std::string_view from = name_of(race.first.where.pipe);
-  const std::string_view to = name_of(race.second.where.pipe);
-  return fmt::format("Add {} after the {} and {} before the {}",
-                     words.format("set_flag({}, {}, id)", from, to), noun(race.first.use),
-                     words.format("wait_flag({}, {}, id)", from, to), noun(race.second.use));
+/// Between two pipes of one core. Each of these works when it is followed to the letter.
+std::string flag_fix(const Race& race, const Flags::Pending& pending,
+                     const isa::Vocabulary& words) {
+  const Where& first = race.first.where;
+  const Where& second = race.second.where;
+  const std::string_view before = noun(race.first.use);
+  const std::string_view after = noun(race.second.use);
+  if (!isa::has_flag(first.core.kind, first.pipe, second.pipe)) {
+    return fmt::format("No flag joins these two, so put {} before the {}",
+                       words.format("pipe_barrier({})", "ALL"), after);
+  }
+  const auto call = [&](std::string_view form, std::optional<Index> id = {}) {
+    std::string text = words.format(form, name_of(first.pipe), name_of(second.pipe));
+    return id ? text.replace(text.rfind("id"), 2, std::to_string(*id)) : text;
+  };
+  const std::string set = call("set_flag({}, {}, id)");
+  const std::string wait = call("wait_flag({}, {}, id)");
+  if (pending.covering) {
+    return fmt::format(
+        "The flag is already set after the {}, but nothing has waited for it yet. Move its {} "
+        "before the {}",
+        before, call("wait_flag({}, {}, id)", pending.covering), after);
+  }
+  // A wait in the first turn of a loop would hang, if only a later part of the turn sets its flag.
+  std::string fix =
+      first.execution == second.execution
+          ? fmt::format("Add {} after the {} and {} before the {}", set, before, wait, after)
+          : fmt::format("Add {} and then {}, both just before the {}", set, wait, after);
+  if (!pending.ids.empty())
+    fix += fmt::format(", with another id than {}", fmt::join(pending.ids, " and "));
+  return fix;
 }
 
 /// A queue sets and waits for the flags itself, so there the fix is the order of its calls.
@@ -60,10 +85,10 @@ std::string cross_flag_fix(const Race::Side& before, const Race::Side& after,
                                            ? "cross_core_set(CrossCore::vector_pair, {}, id)"
                                            : "cross_core_set(CrossCore::cube_vector, {}, id)",
                                        name_of(scalar ? Pipe::MTE3 : before.where.pipe));
-  return fmt::format(
-      "{} after the {}{} and {}(id) before the {}", set, noun(before.use),
-      scalar && before.use != isa::Use::read ? ", behind a flag from S to MTE3," : "",
-      words("cross_core_wait"), noun(after.use));
+  const bool cached = scalar && before.use != isa::Use::read;
+  return fmt::format("{} after the {}{} and {}(id) before the {}", set, noun(before.use),
+                     cached ? fmt::format(", behind {},", words("data_cache_clean")) : "",
+                     words("cross_core_wait"), noun(after.use));
 }
 
 void report(const Race& race, std::string message, FindingLog& log,
@@ -76,7 +101,7 @@ void report(const Race& race, std::string message, FindingLog& log,
 
 }  // namespace
 
-void report_race_in_core(const Race& race, Circumstances circumstances, FindingLog& log) {
+void report_race_in_core(const Race& race, const Circumstances& circumstances, FindingLog& log) {
   const std::string_view from = name_of(race.first.where.pipe);
   const std::string_view to = name_of(race.second.where.pipe);
   const std::string barrier = log.words().format("pipe_barrier({})", from);
@@ -91,7 +116,7 @@ void report_race_in_core(const Race& race, Circumstances circumstances, FindingL
   } else {
     message += fmt::format(": nothing orders {} after {}. ", to, from);
     if (circumstances.fenced) message += fmt::format("{} orders only its own pipe. ", barrier);
-    message += flag_fix(race, log.words());
+    message += flag_fix(race, circumstances.pending, log.words());
     if (circumstances.half_flagged)
       message += fmt::format(", or pass {} to both", log.words()("unit_flag"));
     message += queue_hint(race);
@@ -107,7 +132,7 @@ void report_doubtful_order(const Race& race, FindingLog& log) {
   report(race,
          fmt::format("{}: the vendor's manual does not settle whether its compiler orders a scalar "
                      "store to GM. {}",
-                     headline(race), flag_fix(race, log.words())),
+                     headline(race), flag_fix(race, {}, log.words())),
          log, Severity::warning);
 }
 
@@ -153,6 +178,16 @@ void report_shared_line(const Race& race, FindingLog& log) {
                      "overlap. Give each core its own line, or store from UB with a copy",
                      core_text(race.first.where), core_text(race.second.where), bytes_text(race)),
          log);
+}
+
+void report_copy_in_line(const Race& race, FindingLog& log) {
+  report(race,
+         fmt::format("{} makes a scalar store to the 64 B line {}, of which {} copies to a part. "
+                     "The first core's cache "
+                     "writes the whole line back, so the copy can be lost. Give each core its own "
+                     "line, or store from UB with a copy",
+                     core_text(race.first.where), bytes_text(race), core_text(race.second.where)),
+         log, Severity::warning);
 }
 
 }  // namespace tiksim::check

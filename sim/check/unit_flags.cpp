@@ -13,7 +13,10 @@ void UnitFlags::see(const isa::Instruction& instruction, const isa::Footprint& f
   if (mmad != nullptr && flag == UnitFlag::hold && released_ == 0) return;
   const Index tile_bytes = kTileElements * sum.element_bytes();
   const auto tiles = static_cast<std::size_t>((sum.base + sum.tensor->bytes) / tile_bytes + 1);
-  if (released_by_.size() < tiles) released_by_.resize(tiles);
+  if (released_by_.size() < tiles) {
+    released_by_.resize(tiles);
+    first_released_by_.resize(tiles);
+  }
 
   const auto for_each_tile = [&](const auto& visit) {
     for (const isa::Access& access : footprint.accesses) {
@@ -50,7 +53,15 @@ void UnitFlags::see(const isa::Instruction& instruction, const isa::Footprint& f
     released_ -= released_by_[tile] ? 1 : 0;
     released_ += mmad != nullptr ? 1 : 0;
     released_by_[tile] = mmad != nullptr ? std::optional(where) : std::nullopt;
+    if (!first_released_by_[tile]) first_released_by_[tile] = where;
   });
+}
+
+void UnitFlags::describe(BlockState& state) const {
+  for (std::size_t tile = 0; tile < released_by_.size(); ++tile) {
+    if (const auto& first = first_released_by_[tile])
+      state.tiles.push_back({tile, *first, released_by_[tile]});
+  }
 }
 
 }  // namespace tiksim::check

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "check/finding_log.hpp"
+#include "check/leftovers.hpp"
 #include "isa/footprint.hpp"
 #include "isa/instruction.hpp"
 
@@ -16,9 +17,12 @@ class UnitFlags {
   /// For an mmad or a fixpipe that uses the flag. Stops the run if it would wait for ever.
   void see(const isa::Instruction& instruction, const isa::Footprint& footprint, const Where& where,
            FindingLog& log);
+  /// Adds the tiles that the block has used, and those that it leaves set.
+  void describe(BlockState& state) const;
 
  private:
   std::vector<std::optional<Where>> released_by_;  // By tile: the mmad that set its bit.
+  std::vector<std::optional<Where>> first_released_by_;
   Index released_ = 0;
 };
 

@@ -80,8 +80,13 @@ void read_buffers(Reader& reader, Chip& chip) {
   chip.capacity[CMP] = 16;
   for (const Buffer buffer : {L1, UB}) {
     const Range range{0, static_cast<double>(chip.capacity[buffer]) / 1024};
+    const std::string stated = fmt::format("reserved.{}_kib", key_of(buffer));
+    const std::string by_default = fmt::format("reserved.default_{}_kib", key_of(buffer));
+    reader.allow(stated);
+    reader.allow(by_default);
+    chip.reserved_by_default[buffer] = !reader.has(stated) && reader.has(by_default);
     chip.reserved[buffer] =
-        read_bytes(reader, fmt::format("reserved.{}_kib", key_of(buffer)), range);
+        read_bytes(reader, chip.reserved_by_default[buffer] ? by_default : stated, range);
   }
   chip.l2_bytes =
       static_cast<Index>(reader.number("l2.capacity_mib", "MiB", {0, 16'384}) * 1024 * 1024);

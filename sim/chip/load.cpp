@@ -1,5 +1,5 @@
 // Finds a chip by name or file, and follows `extends`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -16,6 +16,9 @@ namespace {
 namespace fs = std::filesystem;
 using chip::Setting;
 using chip::Settings;
+
+/// Real chips whose names resemble ours, but whose cores do not.
+constexpr std::array kOtherGenerations{"03", "310b", "310p", "350", "950", "kirin"};
 
 constexpr int kMaxExtends = 16;
 constexpr Index kMaxFileBytes = 1 << 20;
@@ -68,6 +71,13 @@ void borrow_figures(Settings& settings) {
 Settings resolve_builtin(std::string_view name) {
   const auto found = builtin_texts().find(plain_name(name));
   if (found == builtin_texts().end()) {
+    const std::string plain = plain_name(name);
+    if (std::ranges::any_of(kOtherGenerations,
+                            [&](std::string_view other) { return plain.starts_with(other); })) {
+      throw RequestError(
+          fmt::format("tiksim does not model the chip '{}', nor its generation. It models {}", name,
+                      fmt::join(builtin_chips(), ", ")));
+    }
     throw RequestError(unknown_name_message("chip", name, builtin_chips()) +
                        ", or a .toml or .ini file");
   }
@@ -77,7 +87,8 @@ Settings resolve_builtin(std::string_view name) {
   return inherit(std::move(settings), {}, 0);
 }
 
-/// The built-in chip of the same name, or else the one that stands for the generation.
+/// The built-in chip of the same name, or else the one that stands for the generation. The name
+/// alone can mislead: "Ascend910B" is a chip of the first generation.
 Settings timing_for(const chip::Platform& platform, const std::string& file) {
   if (builtin_texts().contains(plain_name(platform.soc))) return resolve_builtin(platform.soc);
   std::vector<std::string> generations;
@@ -90,14 +101,16 @@ Settings timing_for(const chip::Platform& platform, const std::string& file) {
     settings.erase("calibrated");
     return settings;
   }
-  throw RequestError(file + ": " +
-                     unknown_name_message("Short_SoC_version", platform.generation, generations));
+  throw RequestError(
+      fmt::format("{}: {} is of the generation {}, which tiksim does not model. It models {}", file,
+                  platform.soc, platform.generation, fmt::join(generations, ", ")));
 }
 
 Settings resolve_platform(const std::string& file) {
-  chip::Platform platform = chip::parse_platform(read_text(file, kMaxFileBytes), file);
+  const std::string text = read_text(file, kMaxFileBytes);
+  const chip::Platform platform = chip::identify_platform(text, file);
   Settings builtin = timing_for(platform, file);
-  Settings& settings = platform.settings;
+  Settings settings = chip::parse_platform(text, file);
   if (!std::get<bool>(builtin.at("cores.split").value))
     settings["cores.vector"] = settings.at("cores.cube");
   const auto differs = [&](const auto& entry) {
@@ -126,6 +139,10 @@ std::vector<std::string> builtin_chips() {
   std::vector<std::string> names;
   for (const auto& [name, text] : builtin_texts()) names.push_back(name);
   return names;
+}
+
+std::string short_chip_name(std::string_view name_or_file) {
+  return plain_name(fs::path(name_or_file).stem().string());
 }
 
 bool is_chip_file(std::string_view name_or_file) {

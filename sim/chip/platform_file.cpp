@@ -35,18 +35,26 @@ std::map<std::string, Entry> read_entries(std::string_view text) {
   return entries;
 }
 
+const Entry& entry_of(const std::map<std::string, Entry>& entries, std::string_view section,
+                      std::string_view key, const std::string& file) {
+  const auto found = entries.find(lower_case(fmt::format("{}.{}", section, key)));
+  if (found != entries.end()) return found->second;
+  throw RequestError(
+      fmt::format("{}: a CANN platform file needs {} under [{}]", file, key, section));
+}
+
 }  // namespace
 
-Platform parse_platform(std::string_view text, const std::string& file) {
+Platform identify_platform(std::string_view text, const std::string& file) {
   const std::map<std::string, Entry> entries = read_entries(text);
-  const auto entry = [&](std::string_view section, std::string_view key) -> const Entry& {
-    const auto found = entries.find(lower_case(fmt::format("{}.{}", section, key)));
-    if (found != entries.end()) return found->second;
-    throw RequestError(
-        fmt::format("{}: a CANN platform file needs {} under [{}]", file, key, section));
-  };
+  return {entry_of(entries, "version", "SoC_version", file).text,
+          entry_of(entries, "version", "Short_SoC_version", file).text};
+}
+
+Settings parse_platform(std::string_view text, const std::string& file) {
+  const std::map<std::string, Entry> entries = read_entries(text);
   const auto number = [&](std::string_view section, std::string_view key, double unit = 1) {
-    const auto& [digits, line] = entry(section, key);
+    const auto& [digits, line] = entry_of(entries, section, key, file);
     const std::string place = fmt::format("{}:{}", file, line);
     const std::optional<double> value = parse_number<double>(digits);
     if (!value) {
@@ -55,9 +63,7 @@ Platform parse_platform(std::string_view text, const std::string& file) {
     return Setting{*value / unit, "documented", file, place};
   };
 
-  Platform platform{
-      entry("version", "SoC_version").text, entry("version", "Short_SoC_version").text, {}};
-  Settings& settings = platform.settings;
+  Settings settings;
   settings["clock_mhz"] = number("AICoreSpec", "cube_freq");
   settings["capacity.l1_kib"] = number("AICoreSpec", "l1_size", 1024);
   settings["capacity.l0a_kib"] = number("AICoreSpec", "l0_a_size", 1024);
@@ -74,7 +80,7 @@ Platform parse_platform(std::string_view text, const std::string& file) {
   };
   settings["cores.cube"] = count("cube_core_cnt");
   settings["cores.vector"] = count("vector_core_cnt");
-  return platform;
+  return settings;
 }
 
 }  // namespace tiksim::chip

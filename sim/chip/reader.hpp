@@ -26,6 +26,7 @@ class Reader {
   std::string text(const std::string& key);
   Words words(const std::string& key);
 
+  bool has(const std::string& key) const { return settings_.contains(key); }
   /// Accepts a key that this chip has no use for.
   void allow(const std::string& key) { known_.insert(key); }
 

@@ -27,15 +27,15 @@ Settings parse_toml(std::string_view text, const std::string& file);
 /// The right-hand side of `--set KEY=VALUE`: a TOML value, or else a bare word.
 Setting parse_override(const std::string& text);
 
-/// What tiksim takes from a CANN platform file.
+/// The chip that a CANN platform file describes.
 struct Platform {
   std::string soc;         ///< "Ascend910B3"
   std::string generation;  ///< "Ascend910B"
-  Settings settings;
 };
 
-/// Throws RequestError.
-Platform parse_platform(std::string_view text, const std::string& file);
+/// Both throw RequestError. The files of other generations have a name, but other figures.
+Platform identify_platform(std::string_view text, const std::string& file);
+Settings parse_platform(std::string_view text, const std::string& file);
 
 /// Throws RequestError for a key that is unknown, missing, or holds the wrong thing.
 Chip build_chip(const Settings& settings, const std::string& file);

@@ -8,12 +8,36 @@ namespace {
 
 constexpr std::size_t kDifferencesKept = 5;
 
-}  // namespace
+constexpr std::size_t kNearby = 256;
 
 Tolerance default_tolerance(DType type) {
-  if (!is_float(type)) return {};
-  const double step = type == DType::f16 ? 1e-3 : type == DType::bf16 ? 8e-3 : 1e-5;
-  return {.relative = step, .of_largest = step};
+  if (!is_float(type)) return {.nearby_limit = 0};
+  const double step = type == DType::f16 ? 1e-3 : type == DType::bf16 ? 1.6e-2 : 1e-5;
+  return {.absolute = 1e-5,
+          .relative = step,
+          .of_nearby = 3 * step,
+          .nearby_limit = std::max(step, 1e-3)};
+}
+
+/// Of the run of elements that holds `flat`.
+double nearby_size(std::span<const double> expected, std::size_t flat) {
+  const std::size_t first = flat - flat % kNearby;
+  std::vector<double> sizes;
+  for (const double value : expected.subspan(first, std::min(kNearby, expected.size() - first))) {
+    sizes.push_back(std::isfinite(value) ? std::abs(value) : 0);
+  }
+  const auto percentile = sizes.begin() + (std::ssize(sizes) - 1) * 9 / 10;
+  std::ranges::nth_element(sizes, percentile);
+  return *percentile;
+}
+
+}  // namespace
+
+Tolerance file_tolerance(DType type, const Tolerance& declared) {
+  const Tolerance usual = default_tolerance(type);
+  return {std::max(usual.absolute, declared.absolute), std::max(usual.relative, declared.relative),
+          declared.of_largest, std::max(usual.of_nearby, declared.of_nearby),
+          std::max(usual.nearby_limit, declared.of_nearby > 0 ? declared.nearby_limit : 0)};
 }
 
 Comparison compare(const std::string& tensor, const Array& got, std::span<const double> expected,
@@ -30,14 +54,21 @@ Comparison compare(const std::string& tensor, const Array& got, std::span<const 
   }
   const double floor = tolerance.absolute + tolerance.of_largest * largest;
 
+  std::optional<double> nearby;  // Found only where it is needed, since it takes a sort.
   const std::vector<double> values = got.to_doubles();
   for (std::size_t flat = 0; flat < values.size(); ++flat) {
+    if (flat % kNearby == 0) nearby.reset();
     const double value = values[flat];
     const double wanted = expected[flat];
     if (value == wanted || (std::isnan(value) && std::isnan(wanted))) continue;
     if (const double error = std::abs(value - wanted); std::isfinite(error)) {
       result.max_error = std::max(result.max_error, error);
-      if (error <= floor + tolerance.relative * std::abs(wanted)) continue;
+      const double excess = error - (floor + tolerance.relative * std::abs(wanted));
+      if (excess <= 0) continue;
+      if (!nearby) nearby = tolerance.of_nearby > 0 ? nearby_size(expected, flat) : 0;
+      if (excess <= std::min(tolerance.of_nearby * *nearby, tolerance.nearby_limit)) continue;
+    } else {
+      ++result.non_finite;
     }
 
     const Shape index = unravel(static_cast<Index>(flat), got.shape());

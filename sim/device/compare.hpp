@@ -7,8 +7,10 @@
 
 namespace tiksim {
 
-/// For a file, where the kernel declares no tolerance: about two roundings, and none for integers.
-Tolerance default_tolerance(DType type);
+/// For a file. It allows all that the kernel's `declared` tolerance does, and all that PyTorch's
+/// assert_close does. Where the values are of the order of 1, it is the usual allclose(1e-3, 1e-3)
+/// for f16. Integers must be equal.
+Tolerance file_tolerance(DType type, const Tolerance& declared);
 
 /// A NaN or an infinity matches only its like.
 Comparison compare(const std::string& tensor, const Array& got, std::span<const double> expected,

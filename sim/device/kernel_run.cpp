@@ -166,6 +166,7 @@ std::optional<std::string> KernelRun::unknown_name(const KernelDescription& kern
   for (const auto& [name, value] : options_.params) look_up("parameter", name, params);
   for (const auto& [name, source] : options_.inputs) look_up("input", name, inputs);
   for (const auto& [name, source] : options_.expect) look_up("output", name, results);
+  for (const auto& [name, closeness] : options_.compare) look_up("output", name, tensors);
   if (const Explainer* explainer = session_.explainer())
     look_up("tensor", explainer->tensor_name(), tensors);
   return message;
@@ -209,14 +210,20 @@ void KernelRun::compare_results() {
       report_.notes.emplace_back("--timing-only compares no expected values");
     return;
   }
-  const auto as_asked = [&](const Tolerance& usual) -> Tolerance {
-    if (!options_.rtol && !options_.atol) return usual;
-    return {options_.atol.value_or(usual.absolute), options_.rtol.value_or(usual.relative)};
+  const auto as_asked = [&](const std::string& output, Tolerance tolerance) {
+    const Closeness own =
+        options_.compare.contains(output) ? options_.compare.at(output) : Closeness{};
+    const auto rtol = own.rtol ? own.rtol : options_.rtol;
+    const auto atol = own.atol ? own.atol : options_.atol;
+    if (rtol || atol)
+      tolerance = {atol.value_or(tolerance.absolute), rtol.value_or(tolerance.relative)};
+    return tolerance;
   };
   for (const auto& [tensor, tolerance, expected] : references_) {
     if (!expected) continue;
     report_.comparisons.push_back(compare(tensor->info().name, tensor->array(), *expected,
-                                          as_asked(tolerance), "host reference"));
+                                          as_asked(tensor->info().name, tolerance),
+                                          "host reference"));
   }
   for (exec::GmTensor* tensor : tensors_.results()) {
     const TensorInfo& info = tensor->info();
@@ -229,11 +236,12 @@ void KernelRun::compare_results() {
         file != nullptr ? load_tensor(*file, wanted, report_.notes)
                         : conform(std::get<Array>(given->second), wanted, origin, report_.notes);
     const auto declared = std::ranges::find(references_, tensor, &Reference::tensor);
-    report_.comparisons.push_back(
-        compare(info.name, tensor->array(), expected.to_doubles(),
-                as_asked(declared != references_.end() ? declared->tolerance
-                                                       : default_tolerance(info.dtype)),
-                origin));
+    report_.comparisons.push_back(compare(
+        info.name, tensor->array(), expected.to_doubles(),
+        as_asked(info.name,
+                 file_tolerance(info.dtype,
+                                declared != references_.end() ? declared->tolerance : Tolerance{})),
+        origin));
   }
   if (report_.comparisons.empty()) return;
   report_.verified = std::ranges::count(report_.comparisons, 0, &Comparison::mismatches) ==

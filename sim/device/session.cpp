@@ -171,6 +171,7 @@ void Session::finish(Report& report, bool completed) {
     for (std::size_t i = 0; i < kept_.size(); ++i) time(kept_[i], launch_list_[i], true);
   }
   if (completed) {
+    machine_.leftovers.report_remaining(tally_.log);
     report.timing = timeline_ ? timeline_->report() : TimingReport{};
     report.advice = advisor_.finish(report.timing->cycles);
     report.launch_list = launch_list_;
@@ -215,8 +216,9 @@ void Session::fill_counts(Report& report) const {
   std::set<std::string> notes;  // Sites are numbered in an order that depends on the threads.
   for (const auto& [site, text] : tally_.notes) {
     const Location line = machine_.sites.locate(site);
-    notes.insert(fmt::format("{}:{}: {}: {}", std::filesystem::path(line.file).filename().string(),
-                             line.line, machine_.sites.call_at(site), text));
+    const std::string call = machine_.sites.call_at(site);
+    notes.insert(fmt::format("{}:{}: {}{}", std::filesystem::path(line.file).filename().string(),
+                             line.line, call.empty() ? "" : call + ": ", text));
   }
   report.notes.insert(report.notes.end(), notes.begin(), notes.end());
   if (tally_.prints_left_out > 0) {

@@ -93,6 +93,10 @@ void Core::write(const Operand& element, Immediate value, Source at) {
   run_.issue(isa::ScalarWrite{element, value}, at);
 }
 
+void Core::data_cache_clean(const Operand& element, Source at) {
+  run_.issue(isa::CacheClean{element}, at);
+}
+
 void Core::scalar_work(Index cycles, Source at) { run_.issue(isa::ScalarWork{cycles}, at); }
 
 Scope Core::manual_sync() {

@@ -102,7 +102,7 @@ Operand Allocations::allocate(const TensorRequest& request, const check::Where& 
   live_[slot] = tensor;
 
   const Index limit =
-      request.address ? machine_.chip.capacity[info.buffer] : machine_.chip.usable(info.buffer);
+      request.address ? machine_.chip.capacity[info.buffer] : machine_.chip.limit(info.buffer);
   if (tensor.bytes().end > limit && !std::exchange(overflowed_[info.buffer], true)) {
     report_overflow(tensor, where);
   }
@@ -118,7 +118,7 @@ void Allocations::check_placement(const Live& tensor, const check::Where& where)
   const TensorInfo& info = *tensor.operand.tensor;
   const Index address = tensor.operand.base;
   const Index capacity = machine_.chip.capacity[info.buffer];
-  const Index usable = machine_.chip.usable(info.buffer);
+  const Index usable = machine_.chip.limit(info.buffer);
   const check::Mention here{where, "places " + info.name};
   if (address < 0 || address > kMaxBufferBytes) {
     log_.stop(Kind::out_of_bounds,
@@ -181,14 +181,14 @@ void Allocations::report_overflow(const Live& tensor, const check::Where& where)
                          count, std::filesystem::path(at.file).filename().string(), at.line);
   }
 
-  const Index usable = machine_.chip.usable(info.buffer);
+  const Index usable = machine_.chip.limit(info.buffer);
   const Index needed = std::max(total, tensor.bytes().end);
   const Index room = round_down((usable - (needed - info.bytes * copies)) / copies,
                                 alignment_of(info.buffer, info.dtype));
   std::string message =
       fmt::format("{} needs {} B of {} B once {} is declared", name_of(info.buffer),
                   with_commas(needed), with_commas(usable), tensor_text(info));
-  if (const Index reserved = machine_.chip.reserved[info.buffer]; reserved > 0) {
+  if (const Index reserved = machine_.chip.capacity[info.buffer] - usable; reserved > 0) {
     message += fmt::format("; a further {} B are reserved", with_commas(reserved));
   }
   if (needed > total) {

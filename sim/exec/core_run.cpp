@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "chip/figures.hpp"
 #include "exec/group.hpp"
 #include "isa/cores.hpp"
 
@@ -14,6 +15,18 @@ bool drains_the_core(const isa::Instruction& instruction) {
          std::holds_alternative<isa::BlockBarrier>(instruction);
 }
 
+const isa::Flag* flag_of(const isa::Instruction& instruction) {
+  if (const auto* set = std::get_if<isa::SetFlag>(&instruction)) return &set->flag;
+  const auto* wait = std::get_if<isa::WaitFlag>(&instruction);
+  return wait != nullptr ? &wait->flag : nullptr;
+}
+
+bool goes_through_cache(const isa::Instruction& instruction) {
+  if (const auto* read = std::get_if<isa::ScalarRead>(&instruction)) return !read->uncached;
+  const auto* write = std::get_if<isa::ScalarWrite>(&instruction);
+  return write != nullptr && !write->uncached;
+}
+
 }  // namespace
 
 CoreRun::CoreRun(Machine& machine, Group& group, const CorePlacement& placement)
@@ -22,6 +35,7 @@ CoreRun::CoreRun(Machine& machine, Group& group, const CorePlacement& placement)
       tally_(group.tally()),
       placement_(placement),
       modes_{.muted = machine.muted},
+      state_{placement.core},
       calls_(machine.sites),
       allocations_(machine, placement.core.kind, 3 * placement.block + placement.member % 3,
                    tally_.log),
@@ -30,7 +44,7 @@ CoreRun::CoreRun(Machine& machine, Group& group, const CorePlacement& placement)
                    (group.launch_index() << 20U) + 3 * placement.block + placement.member % 3),
       datapath_(machine, memory_, tally_.log),
       ordering_(placement.member),
-      hazards_(ordering_),
+      hazards_(ordering_, flags_),
       program_(machine.chip) {}
 
 /// Field by field, since a copy of what was just written stalls the host.
@@ -61,6 +75,7 @@ bool CoreRun::issue(const isa::Instruction& instruction, Place at) {
   last_call_.op = footprint_.op;
   last_call_.pipe = footprint_.pipe;
   if (footprint_.spills) warn_of_spill(where);
+  give_way(where);
   tally_.count(footprint_);
   program_.append(instruction, footprint_, where.site);
   const check::Step step = ordering_.issue(where, footprint_, sync_of(footprint_));
@@ -78,10 +93,49 @@ bool CoreRun::issue(const isa::Instruction& instruction, Place at) {
     if (held_count_ > 0) release_held();
     return true;
   }
-  held_[where.pipe].push_back({instruction, footprint_, step});
+  hold(instruction, step);
+  return true;
+}
+
+void CoreRun::give_way(const check::Where& where) {
+  if (const Index turns = polls_.see(footprint_, where.site);
+      turns >= check::PollDetector::kTurns) {
+    return group_.poll(*this, polls_.polled());
+  }
+  if (footprint_.accesses.empty()) return;
+  const auto mark = std::ranges::find_if(footprint_.accesses, check::may_be_mark);
+  // Nobody can be polling bytes that were never written, and most outputs are such bytes.
+  if (mark != footprint_.accesses.end() &&
+      !is_undefined(memory_.worst(mark->operand, mark->span))) {
+    group_.precede_mark(*this);
+  }
+}
+
+void CoreRun::hold(const isa::Instruction& instruction, check::Step step) {
+  const check::Where& where = last_call_;
+  std::deque<Held>& queue = held_[where.pipe];
+  queue.push_back({instruction, footprint_, step});
   ++held_count_;
   if (where.pipe == Pipe::S) require_nothing_held("the scalar unit stops, so nothing more issues");
-  return true;
+
+  // The wait itself has left the queue. The depth is documented for MTE1 only.
+  const Index depth = chip().figures->control.queue_depth;
+  if (std::ssize(queue) != depth + 2) return;
+  const bool documented = where.pipe == Pipe::MTE1;
+  tally_.log.add(
+      Kind::deadlock,
+      fmt::format("{} waits for a flag whose set comes later, and its queue of {} instructions{} "
+                  "is now full. The scalar "
+                  "unit stops here, so the set never issues. Move the set before the wait",
+                  name_of(where.pipe), depth, documented ? "" : " (assumed, as for MTE1)"),
+      {{ordering_[queue.front().step].where, "waits here"}, {where, "finds the queue full"}},
+      documented ? Severity::error : Severity::warning);
+}
+
+void CoreRun::set_atomic_mode(Atomic mode, Place at) {
+  atomic_ = mode;
+  state_.sets_atomic_mode = true;
+  state_.atomic_left_on_by = mode == Atomic::off ? std::nullopt : std::optional(here(at));
 }
 
 void CoreRun::require_runnable(const isa::Instruction& instruction) const {
@@ -102,19 +156,27 @@ void CoreRun::require_runnable(const isa::Instruction& instruction) const {
                        "outlives this call",
                        access.operand.tensor->name));
   }
-  if (const auto* set = std::get_if<isa::SetFlag>(&instruction)) require_pipe(set->flag.to);
-  if (const auto* wait = std::get_if<isa::WaitFlag>(&instruction)) require_pipe(wait->flag.from);
+  if (const isa::Flag* flag = flag_of(instruction)) {
+    require_pipe(flag->from);
+    require_pipe(flag->to);
+    if (!isa::has_flag(placement_.core.kind, flag->from, flag->to)) {
+      reject(
+          Kind::unsupported,
+          fmt::format("{} has no flag from {} to {}. Use {}", chip().name, name_of(flag->from),
+                      name_of(flag->to), machine_.sites.words().format("pipe_barrier({})", "ALL")));
+    }
+  }
   const std::string_view problem = group_.why_not(instruction, placement_.core.kind);
   if (!problem.empty()) reject(Kind::unsupported, problem);
 }
 
 bool CoreRun::still_orders(const isa::Instruction& instruction, Kind fault) const {
-  const auto* set = std::get_if<isa::SetFlag>(&instruction);
-  const auto* wait = std::get_if<isa::WaitFlag>(&instruction);
-  if (fault != Kind::field_range || (set == nullptr && wait == nullptr)) return false;
-  const isa::Flag& flag = set != nullptr ? set->flag : wait->flag;
-  return isa::core_has(placement_.core.kind, flag.from) &&
-         isa::core_has(placement_.core.kind, flag.to);
+  const isa::Flag* flag = flag_of(instruction);
+  if (flag == nullptr) return false;
+  const CoreKind kind = placement_.core.kind;
+  return (fault == Kind::field_range || (flag->from != flag->to && flag->to != Pipe::ALL &&
+                                         !isa::has_flag(kind, flag->from, flag->to))) &&
+         isa::core_has(kind, flag->from) && isa::core_has(kind, flag->to);
 }
 
 check::Sync CoreRun::sync_of(const isa::Footprint& footprint) const {
@@ -169,6 +231,11 @@ void CoreRun::perform(const isa::Instruction& instruction, const isa::Footprint&
     program_.add_wait(step, setter);
   } else if (const auto* barrier = std::get_if<isa::PipeBarrier>(&instruction)) {
     ordering_.barrier(barrier->pipe);
+  } else if (const auto* clean = std::get_if<isa::CacheClean>(&instruction)) {
+    ordering_.complete_scalar_stores();
+    group_.clean_cache(*this, clean->element);
+  } else if (std::holds_alternative<isa::DataBarrier>(instruction)) {
+    ordering_.complete_scalar_stores();
   } else if (const auto* signal = std::get_if<isa::CrossCoreSet>(&instruction)) {
     program_.add_signal(step, group_.signal(*this, *signal));
   } else if (const auto* await = std::get_if<isa::CrossCoreWait>(&instruction)) {
@@ -187,7 +254,12 @@ void CoreRun::work(const isa::Instruction& instruction, const isa::Footprint& fo
   const check::Step step = ordering_.current();
   if (footprint.unit_flag) unit_flags_.see(instruction, footprint, where, tally_.log);
   hazards_.touch(footprint);
-  group_.touch_gm(footprint, ordering_, hazards_);
+  const bool cached = goes_through_cache(instruction);
+  group_.touch_gm(footprint, cached, ordering_, hazards_);
+  if (!state_.sets_atomic_mode && !state_.store_in_inherited_mode && footprint.path &&
+      footprint.path->to == Buffer::GM) {
+    state_.store_in_inherited_mode = where;
+  }
   for (const auto [awaited, how, reused] : hazards_.settle(tally_.log)) {
     using How = check::AutoWait::How;
     // clang-format off
@@ -203,8 +275,18 @@ void CoreRun::work(const isa::Instruction& instruction, const isa::Footprint& fo
       tally_.clues.reuses.try_emplace({where.site, reader.site}, reused);
     }
   }
+  group_.pass_marks(footprint, *this);
   if (const auto* mmad = std::get_if<isa::Mmad>(&instruction))
     tally_.clues.note_product(where.site, *mmad);
+  if (const auto* select = std::get_if<isa::Select>(&instruction);
+      select != nullptr && in_scratch_ && select->sel.buffer() == Buffer::UB) {
+    tally_.log.warn(Kind::capacity,
+                    fmt::format("on a board, {} with its bits in UB writes to the library's "
+                                "scratch space, where a tensor lies. Keep "
+                                "the tensors within the {} B that a kernel has by default",
+                                tally_.log.call_of(where), with_commas(chip().usable(Buffer::UB))),
+                    {*in_scratch_, {where, "uses the scratch space"}});
+  }
   if (program_.records()[step].bank_conflicts() > 0)
     tally_.clues.note_bank_conflict(where.site, instruction);
   pitches_.see(instruction, where, tally_.log);
@@ -265,6 +347,7 @@ Operand CoreRun::allocate(const TensorRequest& request, Place at) {
   const Operand tensor = allocations_.allocate(request, where);
   Index& peak = tally_.peak_bytes[request.buffer];
   peak = std::max(peak, allocations_.peak(request.buffer));
+  check_reserve(request.buffer, request.name, tensor.base + tensor.tensor->bytes, where);
   memory_.cover(tensor);
   if (modes_.sync != check::Sync::automatic) hazards_.declare(tensor);
   for (Observer* observer : machine_.observers) observer->allocated(scope_of(tensor));
@@ -283,6 +366,19 @@ Operand CoreRun::allocate(const TensorRequest& request, Place at) {
         machine_.origins.begin(check::Origin::Cause::never_written, *tensor.tensor, where));
   }
   return tensor;
+}
+
+/// Measured kernels fill these bytes and are right, so that alone is only a note.
+void CoreRun::check_reserve(Buffer buffer, std::string_view what, Index end,
+                            const check::Where& where) {
+  const Index usable = chip().usable(buffer);
+  if (end <= usable || end > chip().limit(buffer)) return;
+  tally_.notes.try_emplace(
+      where.site,
+      fmt::format("{} lies in the last {} B of {}, which the vendor's library reserves by default",
+                  what, with_commas(chip().reserved[buffer]), name_of(buffer)));
+  if (buffer == Buffer::UB && end > round_up(usable, 1024) && !in_scratch_)
+    in_scratch_ = {where, fmt::format("declares {}", what)};
 }
 
 Operand CoreRun::name(const RawRequest& request, Place at) {
@@ -314,6 +410,7 @@ Operand CoreRun::compare_mask(Place at) {
 void CoreRun::finish() {
   require_nothing_held("the block ends");
   flags_.report_leaks(tally_.log);
+  unit_flags_.describe(state_);
   tally_.clues.across_barriers.insert(hazards_.across_barriers().begin(),
                                       hazards_.across_barriers().end());
   program_.close();

@@ -6,6 +6,7 @@
 
 #include "check/flags.hpp"
 #include "check/hazards.hpp"
+#include "check/marks.hpp"
 #include "check/pitch.hpp"
 #include "check/unit_flags.hpp"
 #include "exec/allocations.hpp"
@@ -39,7 +40,6 @@ class CoreRun {
 
   /// State that a kernel sets, and later instructions inherit.
   struct Registers {
-    Atomic atomic = Atomic::off;
     isa::LaneSet mask = isa::LaneSet::first(128);
     bool counter_mode = false;
     Index count = 0;  ///< The mask, as counter mode reads it.
@@ -58,6 +58,14 @@ class CoreRun {
   check::Ordering& ordering() { return ordering_; }
   Tally& tally() { return tally_; }
 
+  timing::Program& program() { return program_; }
+
+  Atomic atomic_mode() const { return atomic_; }
+  void set_atomic_mode(Atomic mode, Place at);
+
+  /// Called whenever the core goes on after others have had their turns on its thread.
+  std::function<void()> on_resume = [] {};
+
   /// The next execution of a line.
   const check::Where& here(Place at);
 
@@ -69,6 +77,9 @@ class CoreRun {
   void mark_valid(const Operand& tensor);
 
   Operand allocate(const TensorRequest& request, Place at);
+  /// Notes that `what`, which ends at byte `end`, may lie in the bytes that are reserved by
+  /// default.
+  void check_reserve(Buffer buffer, std::string_view what, Index end, const check::Where& where);
   Operand name(const RawRequest& request, Place at);
   void release(const Operand& tensor) noexcept;
   Operand compare_mask(Place at);
@@ -79,6 +90,7 @@ class CoreRun {
 
   /// The kernel's body has returned.
   void finish();
+  const check::BlockState& state() const { return state_; }
   timing::BlockProgram take_program() {
     return {placement_.block, placement_.core, std::move(program_)};
   }
@@ -97,15 +109,19 @@ class CoreRun {
   };
 
   void require_runnable(const isa::Instruction& instruction) const;
-  /// A flag whose only fault is its event id still orders its pipes, so that no races follow.
+  /// A flag whose only fault is its id, or its pair of pipes, still orders its pipes, so that no
+  /// races follow.
   bool still_orders(const isa::Instruction& instruction, Kind fault) const;
   check::Sync sync_of(const isa::Footprint& footprint) const;
+  /// Lets other cores run, where this instruction polls GM or may store a mark there.
+  void give_way(const check::Where& where);
   void warn_of_spill(const check::Where& where);
   bool is_blocked(const isa::Instruction& instruction);
   void perform(const isa::Instruction& instruction, const isa::Footprint& footprint,
                check::Step step);
   void work(const isa::Instruction& instruction, const isa::Footprint& footprint,
             const check::Where& where);
+  void hold(const isa::Instruction& instruction, check::Step step);
   void release_held();
   TensorScope scope_of(const Operand& tensor) const;
   void require_nothing_held(std::string_view occasion);
@@ -116,6 +132,8 @@ class CoreRun {
   CorePlacement placement_;
   Modes modes_;
   Registers registers_;
+  Atomic atomic_ = Atomic::off;
+  check::BlockState state_;
   CallPath calls_;
   check::Where last_call_;
 
@@ -124,10 +142,12 @@ class CoreRun {
   RawTensors raw_tensors_;
   Datapath datapath_;
   Operand compare_mask_;
+  std::optional<check::Mention> in_scratch_;  // What lies where the library's select writes.
 
   check::Ordering ordering_;
-  check::Hazards hazards_;
   check::Flags flags_;
+  check::Hazards hazards_;
+  check::PollDetector polls_;
   check::UnitFlags unit_flags_;
   check::PitchCheck pitches_;
   PerPipe<std::deque<Held>> held_;

@@ -6,12 +6,17 @@
 #include "exec/core_run.hpp"
 #include "exec/fiber.hpp"
 #include "exec/kernel_exception.hpp"
+#include "tiksim/dsl/scope.hpp"
+#include "tiksim/text.hpp"
 
 namespace tiksim::exec {
 namespace {
 
 constexpr Index kCheckEvery = 16384;
 constexpr std::size_t kMaxStuckLines = 6;
+/// A loop that only looks like polling ends by itself. It gets this share of the run's limit, in
+/// turns.
+constexpr Index kInstructionsPerIdleTurn = 500;
 
 /// A block that loops for ever should be stopped well before it has used the whole run's budget.
 Index limit_per_block(Index run_limit) {
@@ -28,6 +33,8 @@ struct Group::Member {
 
   CoreRun core;
   std::optional<Index> awaited;
+  std::optional<Index> polls_since;  ///< The group's stores when it last read its marks.
+  Index stores_seen = -1;
   bool done = false;
   std::optional<Fiber> fiber;  // Last, so that its stack unwinds while the core is still there.
 };
@@ -51,6 +58,7 @@ void Group::add_block(Index block) {
         block, plan_.blocks, sub_block, {kind, static_cast<int>(index)}, members_.size()};
     members_.push_back(std::make_unique<Member>(machine_, *this, placement));
     gm_hazards_.enrol(members_.back()->core.ordering());
+    caches_.enrol(members_.back()->core.ordering(), kind);
   };
   const Index index = block % chip.cores(plan_.unit);
   if (!chip.split) return add(CoreKind::unified, index, 0);
@@ -67,11 +75,17 @@ GroupResult Group::run() {
     run_body(members_[0]->core);
     members_[0]->done = true;
     while (!std::ranges::all_of(members_, [](const auto& member) { return member->done; })) {
-      let_others_run();
+      if (!let_others_run()) break_standstill();
     }
+    // Only now, since nothing orders the end of one block before the others' reads.
+    for (const auto& member : members_) clean_cache(member->core, {});
+    marks_.report_races(tally_.log);
     flags_.report_misuse(tally_.log);
     result.gm = gm_hazards_.footprint();
-    for (const auto& member : members_) result.programs.push_back(member->core.take_program());
+    for (const auto& member : members_) {
+      result.programs.push_back(member->core.take_program());
+      result.states.push_back(member->core.state());
+    }
   } catch (...) {
     result.failure = std::current_exception();
   }
@@ -96,11 +110,17 @@ void Group::run_body(CoreRun& core) {
   core.finish();
 }
 
-void Group::let_others_run() {
+bool Group::can_go_on(std::size_t index) {
+  const Member& member = *members_[index];
+  return !member.done && member.polls_since != stores_ &&
+         (!member.awaited || flags_.is_set(index, *member.awaited));
+}
+
+bool Group::let_others_run() {
   bool moved = false;
   for (std::size_t index = 1; index < members_.size(); ++index) {
     Member& member = *members_[index];
-    if (member.done || (member.awaited && !flags_.is_set(index, *member.awaited))) continue;
+    if (!can_go_on(index)) continue;
     if (!member.fiber) {
       member.fiber.emplace([this, &member] {
         run_body(member.core);
@@ -110,20 +130,63 @@ void Group::let_others_run() {
     member.fiber->resume();
     moved = true;
   }
-  if (!moved) report_deadlock();
+  return moved;
+}
+
+void Group::break_standstill() {
+  const Index polling = std::ranges::count_if(
+      members_, [](const auto& member) { return member->polls_since.has_value(); });
+  idle_turns_ += polling;
+  if (polling == 0 || idle_turns_ > machine_.max_instructions / kInstructionsPerIdleTurn)
+    report_deadlock();
+  for (const auto& member : members_) member->polls_since.reset();
+}
+
+void Group::pause(Member& member) {
+  const Scope come_back(member.core.on_resume);
+  if (member.fiber) return member.fiber->yield();
+  for (bool moved = let_others_run(); !can_go_on(0); moved = let_others_run()) {
+    if (!moved) break_standstill();
+  }
+}
+
+void Group::precede_mark(CoreRun& core) {
+  take_in_first_wave();
+  if (members_.size() > 1) pause(*members_[core.placement().member]);
+}
+
+void Group::poll(CoreRun& core, const std::set<const TensorInfo*>& tensors) {
+  take_in_first_wave();
+  take_turn();
+  marks_.note_polled(tensors);
+  Member& member = *members_[core.placement().member];
+  if (std::exchange(member.stores_seen, stores_) != stores_) return;  // This turn may see news.
+  member.polls_since = stores_;
+  pause(member);
+  member.polls_since.reset();
+  member.stores_seen = stores_;
+}
+
+void Group::pass_marks(const isa::Footprint& footprint, CoreRun& core) {
+  if (members_.size() == 1) return;
+  if (std::ranges::any_of(footprint.accesses, check::may_be_mark)) marks_.store(core.ordering());
+  if (footprint.op != Op::scalar_read) return;
+  for (const auto& [member, step, knowledge] : marks_.take_fetched(core.placement().member)) {
+    core.ordering().learn(knowledge);
+    const auto [signal, is_new] = mark_signals_.try_emplace({member, step});
+    if (is_new) {
+      signal->second = flags_.new_signal();
+      members_[member]->core.program().add_signal(step, signal->second);
+    }
+    core.program().add_await(core.ordering().current(), signal->second);
+  }
 }
 
 timing::SignalId Group::await(CoreRun& core, Index id) {
   const std::size_t index = core.placement().member;
   Member& member = *members_[index];
   member.awaited = id;
-  while (!flags_.is_set(index, id)) {
-    if (index == 0) {
-      let_others_run();
-    } else {
-      member.fiber->yield();
-    }
-  }
+  if (!flags_.is_set(index, id)) pause(member);
   member.awaited.reset();
   return flags_.take(id, core.ordering());
 }
@@ -144,13 +207,23 @@ void Group::report_deadlock() {
     }
     message += fmt::format(
         "\n  {} {}", who,
-        flags_.describe_stuck(placement.member, *member->awaited, machine_.sites.words()));
+        member->awaited
+            ? flags_.describe_stuck(placement.member, *member->awaited, machine_.sites.words())
+            : "polls GM for a mark that no running core will store. If the loop does end by "
+              "itself, raise --max-instructions");
     const check::Where& wait = member->core.last_call();
     const auto same_line = [&](const check::Mention& other) {
       return other.where.site == wait.site;
     };
     if (std::ranges::none_of(mentions, same_line)) mentions.push_back({wait, "waits here"});
     member->core.describe_held(message, mentions);
+  }
+  if (const Index others = plan_.blocks - first_block_ - std::ssize(members_) / cores_per_block();
+      others > 0 && idle_turns_ > 0) {
+    message += fmt::format(
+        "\n  {} not started yet. Blocks meet by polling only if all fit on the chip, and the first "
+        "takes part",
+        counted(others, "block"));
   }
   if (std::max(stuck, ended) > kMaxStuckLines) {
     message += fmt::format("\n  in all, {} cores wait and {} have ended", stuck, ended);
@@ -159,8 +232,8 @@ void Group::report_deadlock() {
 }
 
 std::string_view Group::why_not(const isa::Instruction& instruction, CoreKind kind) const {
-  if (std::holds_alternative<isa::BlockBarrier>(instruction) &&
-      plan_.blocks * cores_per_block() < 2) {
+  if (std::holds_alternative<isa::BlockBarrier>(instruction) && kind == CoreKind::unified &&
+      plan_.blocks < 2) {
     return "it needs a launch of at least 2 blocks. For one core, use pipe_barrier(Pipe::ALL)";
   }
   const auto* set = std::get_if<isa::CrossCoreSet>(&instruction);
@@ -184,14 +257,20 @@ void Group::take_in_all_blocks(const CoreRun& asking) {
                     {{asking.last_call(), "meets every block"}, {plan_.where, "launches them"}});
   }
   // If another block asks, the first has ended without asking, and the meeting cannot complete.
+  take_in_first_wave();
+}
+
+void Group::take_in_first_wave() {
   if (first_block_ != 0) return;
-  for (Index block = std::ssize(members_) / cores_per_block(); block < plan_.blocks; ++block) {
+  const Index wave = std::min(plan_.blocks, machine_.chip.cores(plan_.unit));
+  for (Index block = std::ssize(members_) / cores_per_block(); block < wave; ++block)
     add_block(block);
-  }
 }
 
 timing::SignalId Group::arrive_at_barrier(CoreRun& core) {
   take_in_all_blocks(core);
+  flags_.check_ids({.mode = CrossCore::all, .pipe = Pipe::S, .id = 0, .is_barrier = true},
+                   core.ordering(), tally_.log);
   check::CrossFlags::Meeting meeting{
       check::CrossFlags::kBarrier, plan_.blocks * cores_per_block(), {}};
   for (const auto& member : members_) meeting.receivers.push_back(member->core.placement().member);
@@ -199,6 +278,7 @@ timing::SignalId Group::arrive_at_barrier(CoreRun& core) {
 }
 
 timing::SignalId Group::signal(CoreRun& core, const isa::CrossCoreSet& set) {
+  flags_.check_ids(set, core.ordering(), tally_.log);
   const CoreKind kind = core.placement().core.kind;
   const std::size_t cube = round_down(core.placement().member, cores_per_block());
   check::CrossFlags::Meeting meeting{set.id, plan_.vectors_per_cube, {cube + 1, cube + 2}};
@@ -221,14 +301,24 @@ timing::SignalId Group::signal(CoreRun& core, const isa::CrossCoreSet& set) {
   return flags_.set(meeting, core.ordering());
 }
 
-void Group::touch_gm(const isa::Footprint& footprint, const check::Ordering& ordering,
+void Group::touch_gm(const isa::Footprint& footprint, bool cached, const check::Ordering& ordering,
                      check::Hazards& hazards) {
-  gm_hazards_.touch(footprint, ordering, hazards, tally_.log);
-  if (has_turn_) return;
-  if (std::ranges::count(footprint.accesses, isa::Use::add, &isa::Access::use) > 0) {
-    scheduler_.wait_for_turn(first_block_);
-    has_turn_ = true;
+  gm_hazards_.touch(footprint, cached, ordering, hazards, marks_, tally_.log);
+  if (machine_.chip.split) caches_.touch(footprint, cached, ordering, tally_.log);
+  for (const isa::Access& access : footprint.accesses) {
+    if (access.use == isa::Use::read || access.operand.buffer() != Buffer::GM) continue;
+    ++stores_;
+    idle_turns_ = 0;
+    if (access.use == isa::Use::add) take_turn();
   }
+}
+
+void Group::take_turn() {
+  if (!std::exchange(has_turn_, true)) scheduler_.wait_for_turn(first_block_);
+}
+
+void Group::clean_cache(const CoreRun& core, const Operand& element) {
+  caches_.clean(core.placement().member, element, tally_.log);
 }
 
 void Group::check_progress(const check::Where& where) {

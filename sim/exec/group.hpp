@@ -1,5 +1,6 @@
 // The unit of host work: cores that wait for each other, as fibers on one thread. A group starts as
-// one block. The first block's group takes in all the others if it meets them at a barrier or flag.
+// one block. The first block's group takes in all the others if it meets them at a barrier or flag,
+// or may do so by a mark in GM.
 #pragma once
 
 #include <exception>
@@ -8,6 +9,7 @@
 
 #include "check/cross_flags.hpp"
 #include "check/gm_hazards.hpp"
+#include "check/scalar_caches.hpp"
 #include "exec/launch.hpp"
 
 namespace tiksim::exec {
@@ -31,6 +33,7 @@ struct GroupResult {
   Tally tally;
   check::GmFootprint gm;
   std::vector<timing::BlockProgram> programs;
+  std::vector<check::BlockState> states;
   std::exception_ptr failure;
 };
 
@@ -52,8 +55,17 @@ class Group {
   }
   /// Why this launch cannot run a cross-core instruction; empty if it can.
   std::string_view why_not(const isa::Instruction& instruction, CoreKind kind) const;
-  void touch_gm(const isa::Footprint& footprint, const check::Ordering& ordering,
+  void touch_gm(const isa::Footprint& footprint, bool cached, const check::Ordering& ordering,
                 check::Hazards& hazards);
+  void clean_cache(const CoreRun& core, const Operand& element);
+
+  /// Before a store that may be a mark. The others go first, so that one that polls for it shows
+  /// that it does.
+  void precede_mark(CoreRun& core);
+  /// Before each turn of a polling loop. Lets the others run until one of them has stored to GM.
+  void poll(CoreRun& core, const std::set<const TensorInfo*>& tensors);
+  /// Once the current step is ordered: keeps the mark that it stores, or learns from those it sees.
+  void pass_marks(const isa::Footprint& footprint, CoreRun& core);
 
   timing::SignalId signal(CoreRun& core, const isa::CrossCoreSet& set);
   timing::SignalId arrive_at_barrier(CoreRun& core);
@@ -68,9 +80,17 @@ class Group {
   }
   void add_block(Index block);
   void take_in_all_blocks(const CoreRun& asking);
+  void take_in_first_wave();
+  /// Waits until every earlier block has finished.
+  void take_turn();
   void run_body(CoreRun& core);
-  /// Gives every other member that can go on a turn. Reports a deadlock if none can.
-  void let_others_run();
+  bool can_go_on(std::size_t index);
+  /// Gives every other member that can go on a turn. False if none can.
+  bool let_others_run();
+  /// For the first member, which cannot go on either: lets those that poll take one more turn.
+  void break_standstill();
+  /// Lets the others run at least once, and until the member can go on.
+  void pause(Member& member);
   [[noreturn]] void report_deadlock();
   void check_progress(const check::Where& where);
 
@@ -85,6 +105,11 @@ class Group {
   bool has_turn_ = false;
   check::CrossFlags flags_;
   check::GmHazards gm_hazards_;
+  check::ScalarCaches caches_;
+  check::PolledMarks marks_;
+  std::map<std::pair<std::size_t, check::Step>, timing::SignalId> mark_signals_;
+  Index stores_ = 0;      // To GM, by any member.
+  Index idle_turns_ = 0;  // Of polling, since the last of them.
   std::vector<std::unique_ptr<Member>> members_;
 };
 

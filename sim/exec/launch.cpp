@@ -81,6 +81,8 @@ class LaunchRun final : private LaunchScheduler {
       blocks_done_ += result.blocks;
       failure_ = result.failure;
       tally_.absorb(std::move(result.tally));
+      for (const check::BlockState& state : result.states)
+        machine_.leftovers.pass_on(state, tally_.log);
       footprints_.push_back(std::move(result.gm));
       std::ranges::move(result.programs, std::back_inserter(programs_));
       if (!failure_ && tally_.issued > machine_.max_instructions) {

@@ -6,6 +6,7 @@
 #include <map>
 #include <mutex>
 
+#include "check/leftovers.hpp"
 #include "check/origins.hpp"
 #include "check/sites.hpp"
 #include "exec/gm_tensor.hpp"
@@ -41,6 +42,7 @@ struct Machine {
 
   check::Sites sites;
   check::Origins origins;
+  check::Leftovers leftovers;
   TensorTable tensors;
   std::deque<GmTensor> gm;
 };

@@ -26,8 +26,8 @@ isa::VectorLoop counted_loop(const Mask& mask, Index total, Index lanes) {
 /// A copy of an operand in one of the cube's own tables, for as long as one instruction needs it.
 class Staged {
  public:
-  /// Makes `operand` name the copy, if it lies in L1. The kernel has no place for a flag between
-  /// the copy and its user, so the two are ordered automatically.
+  /// Makes `operand` name the copy, if it lies in L1. The kernel must order the copy like any other
+  /// on its pipe, except against the instruction that it is made for.
   Staged(CoreRun& core, Operand& operand, Buffer table, DType type, Index count, Place at)
       : core_(core) {
     if (!operand || operand.buffer() != Buffer::L1 || !core.chip().has_path(Buffer::L1, table) ||
@@ -37,7 +37,8 @@ class Staged {
     const Index blocks = ceil_div(count, per_block(operand.dtype));
     copy_ =
         core.allocate({table, type, operand.tensor->name, {blocks * per_block(operand.dtype)}}, at);
-    const check::Sync sync = std::exchange(core.modes().sync, check::Sync::automatic);
+    const check::Sync sync = core.modes().sync;
+    if (sync != check::Sync::automatic) core.modes().sync = check::Sync::hidden;
     core.issue(isa::DataMove{copy_, operand, {.burst = blocks}}, at);
     core.modes().sync = sync;
     operand = copy_;
@@ -52,6 +53,21 @@ class Staged {
   CoreRun& core_;
   Operand copy_;
 };
+
+/// Where FB cannot hold a word for every column, the vendor's library drains this many at a time.
+constexpr Index kColumnsInAPiece = 128;
+
+isa::Fixpipe columns_of(isa::Fixpipe fix, Index first, Index count) {
+  fix.args.n_size = count;
+  if (first == 0) return fix;
+  fix.args.quant_tensor.offset += first * fix.args.quant_tensor.element_bytes();
+  fix.src.offset += first * std::clamp<Index>(fix.src_stride, 0, 1 << 20) * fix.src.element_bytes();
+  fix.dst.offset += fix.args.layout == FixLayout::nd
+                        ? first * fix.dst.element_bytes()
+                        : first / isa::fixpipe_group_width(fix.args, fix.dst.dtype) *
+                              std::clamp<Index>(fix.dst_stride, 0, Index{1} << 32) * kBlockBytes;
+  return fix;
+}
 
 }  // namespace
 
@@ -173,7 +189,7 @@ void set_atomic(CoreRun& core, Atomic mode, Place at) {
                     known.empty() ? "nothing" : fmt::to_string(fmt::join(known, ", "))),
         at);
   }
-  core.registers().atomic = mode;
+  core.set_atomic_mode(mode, at);
 }
 
 void issue_mmad(CoreRun& core, isa::Mmad mmad, Place at) {
@@ -182,9 +198,19 @@ void issue_mmad(CoreRun& core, isa::Mmad mmad, Place at) {
 }
 
 void issue_fixpipe(CoreRun& core, isa::Fixpipe fix, Place at) {
-  Operand& table = fix.args.quant_tensor;
-  const Staged words(core, table, Buffer::FB, table.dtype, fix.args.n_size, at);
-  issue_copy(core, fix, at);
+  const Operand& table = fix.args.quant_tensor;
+  const Index columns = fix.args.n_size;
+  const bool in_pieces = table && table.buffer() == Buffer::L1 && columns < 4096 &&
+                         columns * table.element_bytes() > core.chip().capacity[Buffer::FB];
+  const Index step = in_pieces ? kColumnsInAPiece : std::max<Index>(columns, 1);
+  Index done = 0;
+  do {
+    isa::Fixpipe piece = columns_of(fix, done, std::min(step, columns - done));
+    const Staged words(core, piece.args.quant_tensor, Buffer::FB, table.dtype, piece.args.n_size,
+                       at);
+    issue_copy(core, piece, at);
+    done += step;
+  } while (done < columns);
 }
 
 }  // namespace tiksim::exec

@@ -33,7 +33,7 @@ void set_atomic(CoreRun& core, Atomic mode, Place at);
 /// Issues a copy under the core's atomic mode.
 template <class Copy>
 void issue_copy(CoreRun& core, Copy copy, Place at) {
-  copy.atomic = core.registers().atomic;
+  copy.atomic = core.atomic_mode();
   core.issue(copy, at);
 }
 

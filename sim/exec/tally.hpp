@@ -29,7 +29,7 @@ struct Tally {
   Clues clues;
   std::vector<Print> prints;
   Index prints_left_out = 0;
-  std::map<SiteId, std::string_view> notes;  ///< On calls that may not do what the user thinks.
+  std::map<SiteId, std::string> notes;  ///< On calls that may not do what the user thinks.
 
   void count(const isa::Footprint& footprint);
   void print(Print print);

@@ -53,6 +53,17 @@ void define(const ScalarWork& work, Describer& d) {
   d.field("cycles", work.cycles, 0, 1'000'000'000);
 }
 
+void define(const CacheClean& clean, Describer& d) {
+  d.begin(Op::data_cache_clean);
+  if (clean.element && clean.element.buffer() != Buffer::GM) {
+    d.reject(Kind::unsupported,
+             fmt::format("{} is in {}, but only GM is cached", clean.element.tensor->name,
+                         name_of(clean.element.buffer())));
+  }
+}
+
+void define(const DataBarrier& /*barrier*/, Describer& d) { d.begin(Op::data_barrier); }
+
 void define(const SetFlag& set, Describer& d) {
   d.begin(Op::set_flag, set.flag.from);
   check_flag(set.flag, d);
@@ -65,6 +76,9 @@ void define(const WaitFlag& wait, Describer& d) {
 
 void define(const PipeBarrier& barrier, Describer& d) {
   d.begin(Op::pipe_barrier, barrier.pipe == Pipe::ALL ? Pipe::S : barrier.pipe);
+  if (barrier.pipe == Pipe::S && d.chip().split) {
+    d.reject(Kind::unsupported, "there is no barrier on S, which keeps its own order. Remove it");
+  }
 }
 
 void define(const BlockBarrier& /*barrier*/, Describer& d) { d.begin(Op::block_barrier); }

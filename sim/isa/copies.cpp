@@ -13,18 +13,24 @@ constexpr std::string_view kStridesAreGaps =
 
 void require_same_type(Describer& d, const Operand& dst, const Operand& src) {
   if (dst.dtype == src.dtype) return;
+  const bool through_l0c = dst.buffer() == L0C || src.buffer() == L0C;
+  const std::string fix =
+      through_l0c ? "Use tensor_mov, which converts on the way"
+                  : fmt::format("Convert with {}, or reinterpret one", d.words()("vconv"));
   d.reject(Kind::unsupported,
-           fmt::format("{} holds {} but {} holds {}. Convert with {}, or reinterpret one",
-                       dst.tensor->name, name_of(dst.dtype), src.tensor->name, name_of(src.dtype),
-                       d.words()("vconv")));
+           fmt::format("{} holds {} but {} holds {}. {}", dst.tensor->name, name_of(dst.dtype),
+                       src.tensor->name, name_of(src.dtype), fix));
 }
 
-void burst_fields(Describer& d, Index nburst, Index burst, Index src_stride, Index dst_stride) {
-  d.field("nburst", nburst, 1, kMax12);
-  d.field("burst", burst, 1, kMax16);
+/// False where the copy does nothing.
+bool burst_fields(Describer& d, Index nburst, Index burst, Index src_stride, Index dst_stride) {
+  d.length("nburst", nburst, kMax12);
+  d.length("burst", burst, kMax16);
+  if (nburst == 0 || burst == 0) return false;
   d.field("src_stride", src_stride, 0, kMax16);
   d.field("dst_stride", dst_stride, 0, kMax16);
   if (nburst > 1) d.bounds_hint(kStridesAreGaps);
+  return true;
 }
 
 void define_padded_load(const DataMovePad& move, Describer& d) {
@@ -79,7 +85,7 @@ void define(const DataMove& move, Describer& d) {
   const bool widens = dst.buffer() == BT && src.dtype == DType::f16 && dst.dtype == DType::f32;
   if (!widens) require_same_type(d, dst, src);
   d.field("sid", args.sid, 0, 15);
-  burst_fields(d, args.nburst, args.burst, args.src_stride, args.dst_stride);
+  if (!burst_fields(d, args.nburst, args.burst, args.src_stride, args.dst_stride)) return;
   d.operand({"dst", dst});
   d.operand({"src", src});
 
@@ -100,7 +106,7 @@ void define(const TensorMov& move, Describer& d) {
   d.begin(Op::tensor_mov);
   d.route(dst, src, {{L0C, UB}, {UB, L0C}});
   d.types(dst.dtype, src.dtype, src.dtype);
-  burst_fields(d, args.nburst, args.burst_len, args.src_stride, args.dst_stride);
+  if (!burst_fields(d, args.nburst, args.burst_len, args.src_stride, args.dst_stride)) return;
   d.operand({"dst", dst});
   d.operand({"src", src});
 
@@ -149,8 +155,9 @@ void define(const DataMovePad& move, Describer& d) {
   require_same_type(d, dst, src);
   d.types(dst.dtype, src.dtype, src.dtype);
   const bool loads = dst.buffer() == UB;
-  d.field("nburst", args.nburst, 1, kMax12);
-  d.field("burst", args.burst, 1, (1 << 21) - 1);
+  d.length("nburst", args.nburst, kMax12);
+  d.length("burst", args.burst, (1 << 21) - 1);
+  if (args.nburst == 0 || args.burst == 0) return;
   d.multiple("burst", args.burst, src.element_bytes(), "B, whole elements");
   d.field("dst_gap", args.dst_gap, 0, 0xFFFFFFFF);
   d.field("src_gap", args.src_gap, 0, 0xFFFFFFFF);
@@ -180,7 +187,7 @@ void define(const Nd2Nz& move, Describer& d) {
   d.field("nd_d", move.nd_d, 0, kMax16);
   if (move.nd_num == 0 || move.nd_n == 0 || move.nd_d == 0) return;
   d.field("src_nd_stride", move.src_nd_stride, 0, kMax16);
-  d.field("src_n_stride", move.src_n_stride, 0, kMax16);
+  d.field("src_n_stride", move.src_n_stride, move.nd_n > 1 ? 1 : 0, kMax16);
   d.field("dst_c0_stride", move.dst_c0_stride, 1, 16384);
   d.field("dst_n_stride", move.dst_n_stride, 1, 16384);
   d.field("dst_nd_stride", move.dst_nd_stride, 0, 16384);

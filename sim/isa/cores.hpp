@@ -11,6 +11,14 @@ constexpr bool core_has(CoreKind kind, Pipe pipe) {
   return pipe != Pipe::V || kind != CoreKind::cube;
 }
 
+/// Whether a flag can go between two pipes that the core has.
+constexpr bool has_flag(CoreKind kind, Pipe from, Pipe to) {
+  using enum Pipe;
+  if (kind != CoreKind::cube) return true;
+  if (from == S) return to == MTE2 || to == MTE3;
+  return !(from == MTE1 && to == S) && !(from == M && to == MTE3) && !(from == MTE3 && to == M);
+}
+
 constexpr bool core_has(CoreKind kind, Buffer buffer) {
   const bool on_vector = buffer == Buffer::UB || buffer == Buffer::CMP;
   return buffer != Buffer::GM &&

@@ -115,6 +115,7 @@ void define(const Broadcast& broadcast, Describer& d) {
   d.field("dst_blk", args.dst_blk, 0, kMax16);
   d.field("dst_rep", args.dst_rep, 0, kMax16);
   if (args.repeat == 0) return;
+  require_block_stride(args.dst_blk, d);
   d.operand({"dst", dst});
   d.operand({"src", src});
 

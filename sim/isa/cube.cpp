@@ -1,6 +1,8 @@
 // Definitions of mmad and fixpipe.
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "isa/describer.hpp"
 
 namespace tiksim::isa {
@@ -69,6 +71,25 @@ void unit_flag(UnitFlag flag, Describer& d) {
   d.footprint().unit_flag = true;
 }
 
+void fixpipe_layout(const Fixpipe& fix, Describer& d) {
+  const FixpipeArgs& args = fix.args;
+  const auto refuse_if = [&](bool wrong, std::string_view why) {
+    if (wrong) d.reject(Kind::unsupported, std::string(d.words()(why)));
+  };
+  const bool nz = args.layout == FixLayout::nz;
+  const bool to_l1 = fix.dst.buffer() == L1;
+  refuse_if(to_l1 && fix.dst.dtype == fix.src.dtype,
+            "the way to L1 has no 32-bit output. Convert to a narrower type, or go through GM");
+  refuse_if(to_l1 && !nz, "row-major output goes to GM only. For L1 pass .layout = FixLayout::nz");
+  refuse_if(args.channel_split && (!nz || fix.dst.dtype != DType::f32),
+            "channel_split is for f32 output in the nz layout");
+  refuse_if(args.channel_split && args.unit_flag != UnitFlag::off,
+            "channel split excludes the unit flag. Order M and FIX with a flag");
+  refuse_if(nz && args.nd_num > 1,
+            "nd_num is for row-major output only. Issue one call for each matrix");
+  if (nz) d.multiple("n_size", args.n_size, args.channel_split ? 8 : kFractalRows, "for nz output");
+}
+
 void fixpipe_conversion(const Fixpipe& fix, Describer& d) {
   const FixpipeArgs& args = fix.args;
   const bool quantises =
@@ -86,12 +107,10 @@ void fixpipe_conversion(const Fixpipe& fix, Describer& d) {
              fmt::format("{} holds {}, so its quant word needs .is_signed = {}",
                          fix.dst.tensor->name, name_of(fix.dst.dtype), is_signed));
   }
-  if (args.channel_split && (args.layout != FixLayout::nz || fix.dst.dtype != DType::f32)) {
-    d.reject(Kind::unsupported, "channel_split is for f32 output in the nz layout");
-  }
-  if (args.layout == FixLayout::nd && fix.dst.buffer() != GM) {
-    d.reject(Kind::unsupported,
-             "row-major output goes to GM only. For L1 pass .layout = FixLayout::nz");
+  if (const float scale = unpack_quant_word(args.quant.value_or(0)).scale;
+      scale != 0 && !std::isnormal(scale)) {
+    d.reject(Kind::field_range,
+             fmt::format("the scale is {}, but must not be infinite, NaN or subnormal", scale));
   }
   d.footprint().computes = args.relu || fix.dst.dtype != fix.src.dtype;
 
@@ -179,12 +198,12 @@ void define(const Fixpipe& fix, Describer& d) {
   d.field("nd_num", args.nd_num, 0, kMax16);
   unit_flag(args.unit_flag, d);
   if (args.n_size == 0 || args.m_size == 0 || args.nd_num == 0) return;
-  if (!row_major) d.multiple("n_size", args.n_size, width, "for nz output");
+  fixpipe_layout(fix, d);
   d.field("src_stride", src_stride, 0, kMax16);
   d.field("dst_stride", dst_stride, 1, 0xFFFFFFFF);
   d.field("src_nd_stride", args.src_nd_stride, 0, 512);
   d.field("dst_nd_stride", args.dst_nd_stride, 0, kMax16);
-  d.operand({"dst", dst});
+  d.operand({"dst", dst}, row_major ? 0 : kBlockBytes);
   d.operand({"src", src}, 2 * kBlockBytes);
   fixpipe_conversion(fix, d);
 
@@ -205,14 +224,19 @@ void define(const Fixpipe& fix, Describer& d) {
                                      dst_stride * kBlockBytes};
     from.for_each_span([&](const Span& span) { d.reads({"src", fix.src}, span); });
     d.access({"dst", dst}, use, to);
-    d.footprint().moved_bytes += to.total_bytes();
+    // 8-bit groups are pairs of fractals. One that is left over stays 16 columns wide.
+    const Index rest = row_major ? 0 : args.n_size % width;
+    const Span last{start + to.count * to.stride, args.m_size * rest * out};
+    d.access({"dst", dst}, use, last);
+    d.footprint().moved_bytes += to.total_bytes() + last.bytes;
 
     const Index step = std::min(width, kFractalRows);
     for (Index col = 0; d.traces() && col < args.n_size; col += step) {
       const Index cols = std::min(step, args.n_size - col);
-      const Span into = row_major ? Span{start + col * out, cols * out, args.m_size, to.stride}
-                                  : Span{start + col / width * to.stride + col % width * out,
-                                         cols * out, args.m_size, width * out};
+      const Span into = row_major
+                            ? Span{start + col * out, cols * out, args.m_size, to.stride}
+                            : Span{start + col / width * to.stride + col % width * out, cols * out,
+                                   args.m_size, (col < args.n_size - rest ? width : rest) * out};
       const Index at = from.start + col / kFractalRows * from.across + col % kFractalRows * in;
       d.flow({Flow::Form::each, dst, into, src, {at, cols * in, args.m_size, line}});
       if (const Operand& table = args.quant_tensor) {

@@ -35,6 +35,10 @@ class Describer {
   void field(std::string_view name, Index value, Index min, Index max) const {
     if (value < min || value > max) reject_field(name, value, min, max);
   }
+  /// A length or a count. On split chips 0 is legal, and the instruction then does nothing.
+  void length(std::string_view name, Index value, Index max) const {
+    field(name, value, chip_.split ? 0 : 1, max);
+  }
   void multiple(std::string_view name, Index value, Index unit, std::string_view why) const;
   void needs(bool chip_has_it, std::string_view what) const;
   /// The operand exists, its index lies in its tensor, and it is aligned; by default as its buffer
@@ -113,6 +117,8 @@ void define(const Broadcast& broadcast, Describer& d);
 void define(const ScalarRead& read, Describer& d);
 void define(const ScalarWrite& write, Describer& d);
 void define(const ScalarWork& work, Describer& d);
+void define(const CacheClean& clean, Describer& d);
+void define(const DataBarrier& barrier, Describer& d);
 void define(const SetFlag& set, Describer& d);
 void define(const WaitFlag& wait, Describer& d);
 void define(const PipeBarrier& barrier, Describer& d);

@@ -91,7 +91,7 @@ struct Fixpipe {
   Atomic atomic = Atomic::off;
 };
 
-/// The columns in one group of a fixpipe's nz output.
+/// The columns in one group of a fixpipe's nz output. The last group of 8-bit output may have 16.
 constexpr Index fixpipe_group_width(const FixpipeArgs& args, DType out) {
   if (args.channel_split) return 8;
   return size_of(out) == 1 ? 32 : 16;
@@ -196,9 +196,13 @@ struct Broadcast {
   BrcbArgs args;
 };
 
+/// The scalar unit reaches GM through a cache of its own core, with lines of this size.
+inline constexpr Index kScalarLineBytes = 64;
+
 /// The front end fetches the value once this has been issued.
 struct ScalarRead {
   Operand src;
+  bool uncached = false;  ///< It goes past the scalar cache.
 };
 
 struct ScalarWrite {
@@ -207,7 +211,16 @@ struct ScalarWrite {
   /// bytes in place.
   std::optional<Immediate> value;
   Operand src = {};  ///< An element that is passed on unseen, so that it may be undefined.
+  bool uncached = false;
 };
+
+/// Writes a line of the scalar cache back to GM and drops it. Without `element`, every line.
+struct CacheClean {
+  Operand element;
+};
+
+/// Waits for the scalar unit's stores. It does not write the cache back.
+struct DataBarrier {};
 
 struct ScalarWork {
   Index cycles;
@@ -236,11 +249,15 @@ struct PipeBarrier {
 struct BlockBarrier {};
 
 inline constexpr Index kCrossCoreFlags = 16;
+/// The chip makes its barrier between blocks out of these cross-core flags.
+inline constexpr Index kFirstBarrierFlag = 11;
+inline constexpr Index kLastBarrierFlag = 14;
 
 struct CrossCoreSet {
   CrossCore mode;
   Pipe pipe;
   Index id;
+  bool is_barrier = false;  ///< It is part of the library's barrier, and not the kernel's own.
 };
 
 struct CrossCoreWait {
@@ -255,13 +272,14 @@ concept VectorForm = OneOf<T, Elementwise, Convert, Reduce, Comparison, Select, 
                            Transpose, Scatter, Broadcast>;
 
 template <class T>
-concept SyncForm =
-    OneOf<T, SetFlag, WaitFlag, PipeBarrier, BlockBarrier, CrossCoreSet, CrossCoreWait>;
+concept SyncForm = OneOf<T, SetFlag, WaitFlag, DataBarrier, PipeBarrier, BlockBarrier, CrossCoreSet,
+                         CrossCoreWait>;
 
 using Instruction =
     std::variant<DataMove, TensorMov, DataMovePad, Nd2Nz, Fill, Load2d, Load2dTranspose, Load3d,
                  Mmad, Fixpipe, Elementwise, Convert, Reduce, Comparison, Select, MoveCmpMask,
-                 Transpose, Scatter, Broadcast, ScalarRead, ScalarWrite, ScalarWork, SetFlag,
-                 WaitFlag, PipeBarrier, BlockBarrier, CrossCoreSet, CrossCoreWait>;
+                 Transpose, Scatter, Broadcast, ScalarRead, ScalarWrite, ScalarWork, CacheClean,
+                 DataBarrier, SetFlag, WaitFlag, PipeBarrier, BlockBarrier, CrossCoreSet,
+                 CrossCoreWait>;
 
 }  // namespace tiksim::isa

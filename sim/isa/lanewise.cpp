@@ -106,8 +106,7 @@ void define(const Elementwise& vector, Describer& d) {
   d.footprint().unknown = !scalar.known;
 
   const Index max_blk = two_sources ? kMax8 : kMax16;
-  const Walk results = walk_lanes("dst", dst, loop, max_blk, kMax8, d);
-  add_accesses(results, Use::write, d);
+  const Walk results = write_lanes(dst, loop, max_blk, d);
   if (op != Op::vector_dup) {
     read_source(two_sources ? "src0" : "src", src0, results, loop, max_blk, d);
     flow_lanes(dst, src0, loop, d);
@@ -126,8 +125,7 @@ void define(const Convert& convert, Describer& d) {
   d.begin(Op::vconv, Pipe::V);
   check_conversion(convert, d);
   if (!check_loop(convert.loop, d)) return;
-  const Walk results = walk_lanes("dst", convert.dst, convert.loop, kMax16, kMax8, d);
-  add_accesses(results, Use::write, d);
+  const Walk results = write_lanes(convert.dst, convert.loop, kMax16, d);
   read_source("src", convert.src, results, convert.loop, kMax16, d);
   flow_lanes(convert.dst, convert.src, convert.loop, d);
 }
@@ -175,8 +173,7 @@ void define(const Select& select, Describer& d) {
   if (!check_loop(loop, d)) return;
   d.footprint().unknown = !scalar.known;
 
-  const Walk results = walk_lanes("dst", dst, loop, kMax8, kMax8, d);
-  add_accesses(results, Use::write, d);
+  const Walk results = write_lanes(dst, loop, kMax8, d);
   Walk bits{{"sel", sel}, 0};
   loop.enabled.for_each_run([&](Index first, Index count) {
     bits.spans.push_back({select.sel.address() + first / 8, ceil_div(first + count, 8) - first / 8,
@@ -191,8 +188,9 @@ void define(const Select& select, Describer& d) {
 
 void define(const MoveCmpMask& move, Describer& d) {
   d.begin(Op::mov_cmpmask, Pipe::V);
-  d.operand({"dst", move.dst});
-  d.operand({"src", move.src});
+  const Index alignment = d.chip().split ? 16 : 0;
+  d.operand({"dst", move.dst}, alignment);
+  d.operand({"src", move.src}, alignment);
   d.copies(move.dst, {move.dst.address(), 16}, move.src, {move.src.address(), 16});
 }
 

@@ -73,10 +73,17 @@ void define(const Load2d& load, Describer& d) {
   d.field("dst_gap", args.dst_gap, 0, kMax16);
   d.field("src_stride", args.src_stride, 0, kMax16);
   d.field("sid", args.sid, 0, 15);
-  if (args.dst_gap != 0)
-    d.needs(d.chip().features.load2d_dst_gap, "dst_gap; issue one load for each fractal");
-  if (args.addr_mode == AddrMode::dec)
+  if (args.dst_gap != 0) {
+    d.needs(d.chip().features.load2d_dst_gap,
+            "dst_gap. The fields are {index, repeat, dst_gap, src_stride, sid, if_transpose}, and "
+            "TIK's load2dv1 lacks the third: name them, as in {.repeat = 2, .src_stride = 2}. For "
+            "a real gap, issue one load for each fractal");
+  }
+  if (args.addr_mode == AddrMode::dec) {
     d.needs(d.chip().features.load2d_decrement, "decrementing address mode");
+    d.needs(!d.chip().split || dst.buffer() == L1,
+            "decrementing address mode but from GM to L1. Issue one load for each fractal");
+  }
   if (args.if_transpose && (src.buffer() != L1 || src.element_bytes() != 2)) {
     d.reject(Kind::unsupported,
              "if_transpose needs 16-bit elements in L1. For other widths use load2d_transpose");

@@ -111,6 +111,8 @@ constexpr Traits row_of(Op op) {
     case Op::scalar_read:      return {every_chip,  none,          1, nothing};
     case Op::scalar_write:     return {every_chip,  none,          0, scalar};
     case Op::scalar_work:      return {every_chip,  none,          0, nothing};
+    case Op::data_cache_clean: return {split_chips, none,          0, nothing};
+    case Op::data_barrier:     return {every_chip,  none,          0, nothing};
     case Op::set_flag:         return {every_chip,  none,          0, nothing};
     case Op::wait_flag:        return {every_chip,  none,          0, nothing};
     case Op::pipe_barrier:     return {every_chip,  none,          0, nothing};

@@ -54,9 +54,9 @@ bool check_loop(const VectorLoop& loop, Describer& d) {
   const Mask& mask = loop.mask;
   if (mask.form == Mask::Form::total) d.field("count", mask.count, 0, 0xFFFFFFFF);
   if (!loop.counted) d.field("repeat", loop.repeat, 0, kMaxRepeat);
-  if (mask.form == Mask::Form::count) d.field("mask", mask.count, 1, loop.lanes);
+  if (mask.form == Mask::Form::count) d.length("mask", mask.count, loop.lanes);
   if (mask.form == Mask::Form::bits &&
-      (loop.enabled.empty() || LaneSet(mask.high, mask.low) != loop.enabled)) {
+      ((loop.enabled.empty() && !d.chip().split) || LaneSet(mask.high, mask.low) != loop.enabled)) {
     d.reject(Kind::field_range,
              fmt::format("mask {{{:#x}, {:#x}}} must enable some of the {} lanes, and no others",
                          mask.high, mask.low, loop.lanes));
@@ -90,6 +90,23 @@ Walk walk_lanes(std::string_view role, const VectorOperand& operand, const Vecto
     }
   });
   return walk;
+}
+
+Walk write_lanes(const VectorOperand& dst, const VectorLoop& loop, Index max_blk, Describer& d) {
+  const bool one_block = (loop.enabled & LaneSet::first(per_block(dst.at.dtype))) == loop.enabled;
+  if (!one_block) require_block_stride(dst.blk, d);
+  Walk results = walk_lanes("dst", dst, loop, max_blk, kMax8, d);
+  add_accesses(results, Use::write, d);
+  return results;
+}
+
+void require_block_stride(Index dst_blk, Describer& d) {
+  if (dst_blk != 0 || !d.chip().split) return;
+  d.reject(
+      Kind::field_range,
+      fmt::format(
+          "{} is 0, which leaves the result undefined. Pass 1 for blocks that lie side by side",
+          d.words()("dst_blk")));
 }
 
 void add_accesses(const Walk& walk, Use use, Describer& d) {

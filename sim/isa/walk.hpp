@@ -21,6 +21,11 @@ bool check_loop(const VectorLoop& loop, Describer& d);
 Walk walk_lanes(std::string_view role, const VectorOperand& operand, const VectorLoop& loop,
                 Index max_blk, Index max_rep, Describer& d);
 
+/// The same for the destination, whose lanes it also adds to the footprint.
+Walk write_lanes(const VectorOperand& dst, const VectorLoop& loop, Index max_blk, Describer& d);
+/// For a destination of several blocks.
+void require_block_stride(Index dst_blk, Describer& d);
+
 void add_accesses(const Walk& walk, Use use, Describer& d);
 
 /// Inside a repeat the two must be identical or disjoint, and no repeat may read what an earlier

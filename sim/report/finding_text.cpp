@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <fstream>
 
@@ -34,6 +35,18 @@ std::string context_of(const Location& location) {
 }
 
 std::string first_line(const std::string& text) { return text.substr(0, text.find('\n')); }
+
+std::string tolerance_text(const Tolerance& tolerance) {
+  std::string text =
+      fmt::format(" (rtol {:.3g}, atol {:.3g}", tolerance.relative, tolerance.absolute);
+  if (tolerance.of_largest > 0)
+    text += fmt::format(" + {:.3g} of the largest", tolerance.of_largest);
+  if (tolerance.of_nearby == 0) return text + ')';
+  text += fmt::format(" + {:.3g} of nearby values", tolerance.of_nearby);
+  return text + (std::isinf(tolerance.nearby_limit)
+                     ? ")"
+                     : fmt::format(", up to {:.3g})", tolerance.nearby_limit));
+}
 
 }  // namespace
 
@@ -74,13 +87,7 @@ std::string to_text(const Finding& finding, Palette palette) {
 }
 
 std::string to_text(const Comparison& comparison) {
-  std::string allowed;
-  if (const auto& tolerance = comparison.tolerance) {
-    allowed = fmt::format(" (rtol {:.3g}, atol {:.3g}{})", tolerance->relative, tolerance->absolute,
-                          tolerance->of_largest > 0
-                              ? fmt::format(" + {:.3g} of the largest", tolerance->of_largest)
-                              : "");
-  }
+  const std::string allowed = comparison.tolerance ? tolerance_text(*comparison.tolerance) : "";
   if (comparison.mismatches == 0) {
     return fmt::format("{}: all {} match {}; the largest error is {:.3g}{}\n", comparison.tensor,
                        counted(comparison.elements, "element"), comparison.against,
@@ -92,11 +99,18 @@ std::string to_text(const Comparison& comparison) {
                     fmt::format("{:.8g},", difference.got), "expected",
                     fmt::format("{:.8g}", difference.expected)});
   }
-  return fmt::format(
-      "{}: {} of {} differ from {}, from {} to {}; the largest error is {:.3g}{}\n{}",
-      comparison.tensor, with_commas(comparison.mismatches),
-      counted(comparison.elements, "element"), comparison.against, to_string(comparison.lowest),
-      to_string(comparison.highest), comparison.max_error, allowed, table(rows, "llrlr"));
+  std::vector<std::string> sizes;
+  if (comparison.non_finite > 0)
+    sizes.push_back(fmt::format("{} by a NaN or an infinity", with_commas(comparison.non_finite)));
+  if (comparison.non_finite < comparison.mismatches) {
+    sizes.push_back(fmt::format("the largest {}error is {:.3g}",
+                                comparison.non_finite > 0 ? "other " : "", comparison.max_error));
+  }
+  return fmt::format("{}: {} of {} differ from {}, from {} to {}; {}{}\n{}", comparison.tensor,
+                     with_commas(comparison.mismatches), counted(comparison.elements, "element"),
+                     comparison.against, to_string(comparison.lowest),
+                     to_string(comparison.highest), fmt::join(sizes, ", and "), allowed,
+                     table(rows, "llrlr"));
 }
 
 std::string summary_of(const Finding& finding) {

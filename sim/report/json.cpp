@@ -213,6 +213,8 @@ void map(Node node, Tolerance& tolerance) {
   node("rtol", tolerance.relative);
   node("atol", tolerance.absolute);
   node("of_largest", tolerance.of_largest);
+  node("of_nearby", tolerance.of_nearby);
+  if (node.reading || tolerance.of_nearby > 0) node("nearby_limit", tolerance.nearby_limit);
 }
 
 void map(Node node, LaunchTime& launch) {
@@ -227,6 +229,7 @@ void map(Node node, Comparison& comparison) {
   node("against", comparison.against);
   node("elements", comparison.elements);
   node("mismatches", comparison.mismatches);
+  node("non_finite", comparison.non_finite);
   node("max_error", comparison.max_error);
   node("tolerance", comparison.tolerance);
   node("first", comparison.first);
@@ -421,6 +424,10 @@ Report parse_report(std::string_view json) { return read_document<Report>(json);
 
 KernelDescription parse_description(std::string_view json) {
   return read_document<KernelDescription>(json);
+}
+
+std::string error_json(std::string_view message, int status) {
+  return json_text({{"format_version", 1}, {"error", message}, {"status", status}});
 }
 
 }  // namespace tiksim

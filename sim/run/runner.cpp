@@ -120,7 +120,7 @@ Report run_scenario(const Scenario& scenario, const RunSettings& settings) {
   request.options.explain = settings.explain;
 
   if (!settings.out.empty()) {
-    require_safe_to_save(settings.out, scenario, [&] {
+    require_safe_to_save(settings.out, scenario, settings.recorded, [&] {
       // A kernel that fails here fails in its run too, which says more.
       const Ending ending = run_child(request.describe_task());
       return ending.how == Ending::How::returned ? parse_description(ending.text)

@@ -64,11 +64,13 @@ void require_replaceable(const fs::path& folder, const fs::path& name,
 }  // namespace
 
 void require_safe_to_save(const fs::path& folder, const Scenario& scenario,
+                          const std::vector<std::string>& recorded,
                           const std::function<KernelDescription()>& describe) {
   if (!fs::is_directory(folder)) return;
   const std::set<fs::path> earlier = earlier_files(folder, scenario);
   for (const std::string_view name : {kReportFile, kScenarioFile})
     require_replaceable(folder, name, earlier);
+  for (const std::string& name : recorded) require_replaceable(folder, name, earlier);
 
   const auto is_foreign_tensor = [&](const fs::path& file) {
     return file.extension() == ".npy" && is_foreign(folder, file.filename(), earlier);
@@ -104,7 +106,7 @@ void commit_run(const fs::path& staging, const fs::path& folder, const Scenario&
   std::set<fs::path> stale = earlier_files(folder, scenario);
   try {
     const std::set<fs::path> staged(fs::directory_iterator(staging), {});
-    // The names of a trace and of dumps are known only now.
+    // A caller may not have named the files of its recorders.
     for (const fs::path& file : staged) require_replaceable(folder, file.filename(), stale);
     for (const fs::path& file : staged) {
       if (fs::is_directory(file)) continue;  // The scratch files of a child that died.

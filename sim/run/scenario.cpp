@@ -35,6 +35,16 @@ std::string toml_list(std::string_view key, const std::vector<Item>& items,
   return items.empty() ? "" : fmt::format("{} = [{}]\n", key, fmt::join(values, ", "));
 }
 
+std::string compare_tables(const std::map<std::string, Closeness>& outputs) {
+  std::string text;
+  for (const auto& [name, closeness] : outputs) {
+    text += fmt::format("\n[compare.{}]\n", toml_key(name));
+    if (closeness.rtol) text += fmt::format("rtol = {}\n", toml_value(*closeness.rtol));
+    if (closeness.atol) text += fmt::format("atol = {}\n", toml_value(*closeness.atol));
+  }
+  return text;
+}
+
 ParamValue drift_value(const Drift& drift) {
   if (drift.fraction == 0) return drift.absolute;
   return fmt::format("{:g}%", 100 * drift.fraction);
@@ -76,10 +86,17 @@ std::string to_toml(const Scenario& scenario, const std::filesystem::path& folde
          toml_table("params", scenario.params, std::identity()) +
          toml_table("set", scenario.overrides, std::identity()) +
          toml_table("inputs", scenario.inputs, from_folder) +
-         toml_table("expect", scenario.expect, from_folder) +
+         toml_table("expect", scenario.expect, from_folder) + compare_tables(scenario.compare) +
          toml_table("tensors", program.tensors, std::identity()) +
          toml_table("tolerance", expected.drift, drift_value) +
-         toml_table("budget", expected.budget, std::identity());
+         toml_table("budget", expected.budget_on(scenario.chip), std::identity());
+}
+
+std::map<std::string, double> Expectations::budget_on(const std::string& chip) const {
+  const auto own = chip_budgets.find(short_chip_name(chip));
+  std::map<std::string, double> limits = own != chip_budgets.end() ? own->second : budget;
+  limits.insert(budget.begin(), budget.end());
+  return limits;
 }
 
 std::string to_command(const Scenario& scenario) {
@@ -98,6 +115,10 @@ std::string to_command(const Scenario& scenario) {
   if (scenario.auto_sync) add("--auto-sync", *scenario.auto_sync ? "on" : "off");
   if (scenario.rtol) add("--rtol", fmt::format("{}", *scenario.rtol));
   if (scenario.atol) add("--atol", fmt::format("{}", *scenario.atol));
+  for (const auto& [name, closeness] : scenario.compare) {
+    if (closeness.rtol) add("--rtol", fmt::format("{}={}", name, *closeness.rtol));
+    if (closeness.atol) add("--atol", fmt::format("{}={}", name, *closeness.atol));
+  }
   if (scenario.chip != kDefaultChip) add("--chip", scenario.chip);
   for (const auto& [name, value] : scenario.params) add("-p", name + '=' + to_string(value));
   for (const auto& [key, value] : scenario.overrides)
@@ -130,7 +151,8 @@ RunOptions options_of(const Scenario& scenario) {
                      .suppress = scenario.suppress,
                      .auto_sync = scenario.auto_sync,
                      .rtol = scenario.rtol,
-                     .atol = scenario.atol};
+                     .atol = scenario.atol,
+                     .compare = scenario.compare};
   options.max_instructions = scenario.max_instructions.value_or(options.max_instructions);
   return options;
 }

@@ -86,12 +86,12 @@ class ScenarioReader {
     } else if (!read_program_setting(entry)) {
       throw RequestError(unknown_name_message(
           "key", key,
-          {"format_version", "kernel",      "chip",        "chips",    "l2",
-           "seed",           "timing_only", "verify",      "suppress", "max_instructions",
-           "timeout",        "findings",    "rtol",        "atol",     "auto_sync",
-           "sources",        "include",     "define",      "args",     "run_in",
-           "entry",          "blocks",      "[tensors]",   "[params]", "[inputs]",
-           "[expect]",       "[set]",       "[tolerance]", "[budget]"}));
+          {"format_version", "kernel",      "chip",      "chips",       "l2",
+           "seed",           "timing_only", "verify",    "suppress",    "max_instructions",
+           "timeout",        "findings",    "rtol",      "atol",        "auto_sync",
+           "sources",        "include",     "define",    "args",        "run_in",
+           "entry",          "blocks",      "[tensors]", "[params]",    "[inputs]",
+           "[expect]",       "[set]",       "[compare]", "[tolerance]", "[budget]"}));
     }
   }
 
@@ -144,12 +144,42 @@ class ScenarioReader {
       require_metric_or_group(entry.key);
       scenario_.expectations.drift[entry.key] = drift_in(entry);
     } else if (table == "budget") {
-      require_metric(entry.key);
-      scenario_.expectations.budget[entry.key] = entry.number();
+      read_budget(entry);
+    } else if (table == "compare") {
+      read_closeness(entry);
     } else {
       throw RequestError(unknown_name_message(
-          "table", table, {"params", "inputs", "expect", "tensors", "set", "tolerance", "budget"}));
+          "table", table,
+          {"params", "inputs", "expect", "tensors", "set", "compare", "tolerance", "budget"}));
     }
+  }
+
+  /// "cycles", or "910b3.cycles" for one of the scenario's chips.
+  void read_budget(const TomlEntry& entry) {
+    Expectations& expected = scenario_.expectations;
+    const std::size_t dot = entry.key.find('.');
+    const std::string chip = short_chip_name(entry.key.substr(0, dot));
+    std::vector<std::string> chips =
+        expected.chips.empty() ? std::vector{scenario_.chip} : expected.chips;
+    for (std::string& name : chips) name = short_chip_name(name);
+    const bool is_own = dot != std::string::npos && std::ranges::count(chips, chip) > 0;
+    if (!is_own && dot != std::string::npos && std::isdigit(chip[0]) != 0) {
+      throw RequestError(unknown_name_message("chip of this scenario", chip, chips));
+    }
+    const std::string metric = is_own ? entry.key.substr(dot + 1) : entry.key;
+    require_metric(metric);
+    (is_own ? expected.chip_budgets[chip] : expected.budget)[metric] = entry.number();
+  }
+
+  void read_closeness(const TomlEntry& entry) {
+    const bool relative = entry.key.ends_with(".rtol");
+    if (!relative && !entry.key.ends_with(".atol")) {
+      throw RequestError(fmt::format(
+          "[compare] takes an output with its rtol or atol, as in y.rtol = 1e-2, not '{}'",
+          entry.key));
+    }
+    Closeness& closeness = scenario_.compare[entry.key.substr(0, entry.key.rfind('.'))];
+    (relative ? closeness.rtol : closeness.atol) = entry.number();
   }
 
   std::filesystem::path folder_;

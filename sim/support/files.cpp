@@ -53,6 +53,29 @@ std::string read_text(const fs::path& file, Index max_bytes) {
   return text;
 }
 
+std::string head_of(const fs::path& file) {
+  if (!fs::is_regular_file(file)) return {};
+  std::string head(4096, '\0');
+  head.resize(open_file(file).read(head.data(), std::ssize(head)).gcount());
+  return head;
+}
+
+void require_own_file(const fs::path& file, std::string_view option,
+                      const std::function<bool(const std::string&)>& is_own) {
+  const std::string head = head_of(file);
+  if (head.empty() || is_own(head)) return;
+  throw RequestError(
+      fmt::format("{0} would replace '{1}', which no earlier {0} wrote. Choose another name, or "
+                  "delete it first",
+                  option, file.string()));
+}
+
+void require_own_file(const fs::path& file, std::string_view option, std::string_view signature) {
+  require_own_file(file, option, [&](const std::string& head) {
+    return head.find(signature) != std::string::npos;
+  });
+}
+
 void make_folder(const fs::path& folder) {
   std::error_code error;
   if (!folder.empty()) fs::create_directories(folder, error);

@@ -25,6 +25,8 @@ Transfer gm_side(const isa::Footprint& footprint) {
       transfer.bypass = operand.l2_bypass || operand.tensor->l2_bypass;
       if (use != isa::Use::read)
         transfer.kind = use == isa::Use::add ? L2Cache::Kind::add : L2Cache::Kind::write;
+    } else if (span.bytes != transfer.span.bytes) {
+      ++transfer.span.count;  // The narrow last group of a fixpipe is timed as a whole one.
     } else {
       transfer.span.outer_count = accesses;
       transfer.span.outer_stride = (span.start - transfer.span.start) / (accesses - 1);
@@ -101,6 +103,9 @@ struct FormCost {
     return {.work = figures.control.ub_access};
   }
   Cost operator()(const isa::ScalarWork& work) const { return {.work = work.cycles}; }
+  Cost operator()(const isa::CacheClean& /*clean*/) const {
+    return {.work = figures.control.gm_access};
+  }
   /// These cost their issue, and whatever they wait for.
   Cost operator()(const isa::SyncForm auto& /*sync*/) const { return {}; }
 };
@@ -110,7 +115,7 @@ struct FormCost {
 Cost cost_of(const isa::Instruction& instruction, const isa::Footprint& footprint,
              const ChipFigures& figures) {
   // An instruction with no repeat or no burst touches nothing, and takes no time on its pipe.
-  if (footprint.accesses.empty() && footprint.op != Op::scalar_work) return {};
+  if (footprint.accesses.empty() && footprint.pipe != Pipe::S) return {};
   return std::visit(FormCost{footprint, figures}, instruction);
 }
 

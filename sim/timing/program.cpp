@@ -10,7 +10,11 @@ namespace {
 constexpr Index kMaxAmount = (Index{1} << 44) - 1;
 constexpr Index kMaxDetail = (Index{1} << 20) - 1;
 constexpr std::size_t kShapesSearched = 32;
-constexpr Index kScalarLineBytes = 64;
+
+/// 0 stands for none.
+std::uint32_t scalar_line_of(Index address) {
+  return static_cast<std::uint32_t>(address / isa::kScalarLineBytes + 1);
+}
 
 static_assert(sizeof(Record) == 16 && sizeof(Wait) == 8);
 
@@ -25,8 +29,13 @@ Step Program::append(const isa::Instruction& instruction, const isa::Footprint& 
   Cost cost = cost_of(instruction, footprint, *figures_);
   if (op == Op::scalar_read && !footprint.accesses.empty()) {
     const isa::Access& access = footprint.accesses.front();
-    if (misses_scalar_cache(access.operand, access.span.start))
+    if (std::get<isa::ScalarRead>(instruction).uncached ||
+        misses_scalar_cache(access.operand, access.span.start))
       cost.work = figures_->control.gm_access;
+  } else if (const auto* clean = std::get_if<isa::CacheClean>(&instruction)) {
+    for (std::uint32_t& line : scalar_lines_) {
+      if (!clean->element || line == scalar_line_of(clean->element.address())) line = 0;
+    }
   }
 
   Record record{.site = site,
@@ -70,7 +79,10 @@ void Program::insert_flag(Step step, Step awaited) {
   records_[step].inserted += 2;
 }
 
-void Program::add_signal(Step step, SignalId signal) { signals_.push_back({step, signal}); }
+void Program::add_signal(Step step, SignalId signal) {
+  // In order at once, since a store may turn out to be a signal after its block has ended.
+  signals_.insert(std::ranges::upper_bound(signals_, step, {}, &SignalUse::step), {step, signal});
+}
 
 void Program::add_await(Step step, SignalId signal) { awaits_.push_back({step, signal}); }
 
@@ -80,7 +92,6 @@ void Program::close() {
     Record& awaited = records_[wait.awaited];
     if (!wait.handover && awaited.pipe != records_[wait.waiter].pipe) awaited.flagged = true;
   }
-  std::ranges::sort(signals_, {}, &SignalUse::step);
   std::ranges::sort(awaits_, {}, &SignalUse::step);
   records_.shrink_to_fit();
   waits_.shrink_to_fit();
@@ -115,7 +126,7 @@ std::size_t Program::shape_number(Transfer transfer) {
 
 bool Program::misses_scalar_cache(const Operand& element, Index address) {
   if (element.buffer() != Buffer::GM) return false;
-  const auto line = static_cast<std::uint32_t>(address / kScalarLineBytes + 1);
+  const std::uint32_t line = scalar_line_of(address);
   const auto found = std::find(scalar_lines_.begin(), scalar_lines_.end() - 1, line);
   const bool misses = *found != line;
   std::rotate(scalar_lines_.begin(), found, found + 1);

@@ -45,7 +45,7 @@ struct Conversion {
     const float* floats = as_floats(source, from, count, room.data());
     if (!relu) return floats;
     static constexpr std::array<float, kWidestVector> kZeros{};
-    simd().apply(Formula::max, {floats, kZeros.data(), floats, true}, count, room.data());
+    simd().apply(Formula::max, {floats, kZeros.data(), true}, count, room.data());
     return room.data();
   }
 
@@ -88,7 +88,7 @@ void for_each_patch(const isa::Fixpipe& fix, const Visit& visit) {
   const Index width = row_major ? kBatchElements : isa::fixpipe_group_width(args, fix.dst.dtype);
   for (Index col = 0; col < args.n_size; col += width) {
     const Index cols = std::min(width, args.n_size - col);
-    const Index pitch = row_major ? fix.dst_stride : width;
+    const Index pitch = row_major ? fix.dst_stride : cols;
     const Index start = row_major ? col * size : col / width * fix.dst_stride * kBlockBytes;
     const Index rows = pitch == cols ? kBatchElements / cols : 1;
     for (Index row = 0; row < args.m_size; row += rows) {

@@ -29,8 +29,7 @@ std::optional<Formula> formula_for(Op op, DType type) {
     case vdiv:                         return Formula::divide;
     case vmax: case vmaxs: case vrelu: return Formula::max;
     case vmin: case vmins:             return Formula::min;
-    case vmla: case vmadd: case vaxpy: return type == DType::f32 ? Formula::fused
-                                                                 : Formula::fused_to_odd;
+    case vmla: case vmadd: case vaxpy: return Formula::multiply;
     case vexp:                         return Formula::exp;
     case vsqrt:                        return Formula::sqrt;
     case vabs:                         return Formula::abs;
@@ -46,6 +45,16 @@ void compute(Op op, DType type, const FormulaInputs& in, Index count, float* res
                  op == vln    ? logarithm
                  : op == vrec ? reciprocal_estimate
                               : reciprocal_root_estimate);
+}
+
+/// The chip rounds a product to the destination's type before it adds, so a multiply-add is no
+/// more exact than its two halves.
+void add_to_products(const float* terms, Index count, DType type, bool saturates, float* products) {
+  RawBatch rounded;
+  Batch<float> room;
+  simd().narrow(products, count, type, saturates, rounded.bytes());
+  simd().apply(Formula::add, {as_floats(rounded.bytes(), type, count, room.data()), terms}, count,
+               products);
 }
 
 /// Finite results in f32 need no rounding and no report, so whole repeats of them can go straight
@@ -81,13 +90,14 @@ Index run_plain_repeats(const isa::Elementwise& vector, Context& context) {
 
 /// What a result that came out too large, or as NaN, should have been.
 double exact_result(Op op, double a, double b, double c, double result) {
+  const auto by_size = [](double x, double y) { return std::abs(x) < std::abs(y); };
   // clang-format off
   switch (op) {
     case vadd: case vadds:             return a + b;
     case vsub:                         return a - b;
     case vmul: case vmuls:             return a * b;
     case vdiv:                         return a / b;
-    case vmla: case vmadd: case vaxpy: return a * b + c;
+    case vmla: case vmadd: case vaxpy: return std::max(a * b, a * b + c, by_size);
     case vexp:                         return std::exp(a);
     case vrec:                         return 1 / a;
     default:                           return result;
@@ -113,31 +123,33 @@ void run_floats(const isa::Elementwise& vector, Context& context) {
     Batch<float> floats;
   } rooms[3];
   Batch<float> results;
-  for_each_batch(
-      vector.loop.repeat - done, dst.lanes(), repeats_at_once(vector),
-      [&](Repeats repeats, Index count) {
-        repeats.first += done;
-        const auto read = [&](const LaneAccess& operand, auto& room) {
-          return as_floats(operand.read(repeats, room.raw), operand.dtype(), count,
-                           room.floats.data());
-        };
-        const float* a = read(src0, rooms[0]);
-        FormulaInputs in{a, two_sources ? read(src1, rooms[1]) : scalar.data(),
-                         reads_its_destination(op) ? read(dst, rooms[2]) : a, !two_sources};
-        if (op == vmadd) std::swap(in.b, in.c);
-        compute(op, dst.dtype(), in, count, results.data());
+  for_each_batch(vector.loop.repeat - done, dst.lanes(), repeats_at_once(vector),
+                 [&](Repeats repeats, Index count) {
+                   repeats.first += done;
+                   const auto read = [&](const LaneAccess& operand, auto& room) {
+                     return as_floats(operand.read(repeats, room.raw), operand.dtype(), count,
+                                      room.floats.data());
+                   };
+                   const float* a = read(src0, rooms[0]);
+                   FormulaInputs in{a, two_sources ? read(src1, rooms[1]) : scalar.data(),
+                                    !two_sources};
+                   const float* c = reads_its_destination(op) ? read(dst, rooms[2]) : a;
+                   if (op == vmadd) std::swap(in.b, c);
+                   compute(op, dst.dtype(), in, count, results.data());
+                   if (reads_its_destination(op))
+                     add_to_products(c, count, dst.dtype(), saturates, results.data());
 
-        note_events(results.data(), count, dst.dtype(), context,
-                    [&](Index i) -> std::optional<NumericEvent> {
-                      const double b = in.b[two_sources ? i : 0];
-                      if (!std::isfinite(a[i] + b + in.c[i])) return std::nullopt;
-                      return NumericEvent{dst.element(repeats, i),
-                                          exact_result(op, a[i], b, in.c[i], results[i])};
-                    });
-        dst.write(repeats, [&](std::byte* to) {
-          simd().narrow(results.data(), count, dst.dtype(), saturates, to);
-        });
-      });
+                   note_events(results.data(), count, dst.dtype(), context,
+                               [&](Index i) -> std::optional<NumericEvent> {
+                                 const double b = in.b[two_sources ? i : 0];
+                                 if (!std::isfinite(a[i] + b + c[i])) return std::nullopt;
+                                 return NumericEvent{dst.element(repeats, i),
+                                                     exact_result(op, a[i], b, c[i], results[i])};
+                               });
+                   dst.write(repeats, [&](std::byte* to) {
+                     simd().narrow(results.data(), count, dst.dtype(), saturates, to);
+                   });
+                 });
 }
 
 template <class T>

@@ -9,7 +9,8 @@ namespace {
 
 /// Listed by name, so that a new instruction without arithmetic fails to compile.
 template <class T>
-concept HasNoValues = isa::SyncForm<T> || isa::OneOf<T, isa::ScalarRead, isa::ScalarWork>;
+concept HasNoValues =
+    isa::SyncForm<T> || isa::OneOf<T, isa::ScalarRead, isa::ScalarWork, isa::CacheClean>;
 
 }  // namespace
 

@@ -1,4 +1,5 @@
 // Values of the comparisons and of vsel.
+#include <cmath>
 #include <functional>
 
 #include "values/instructions.hpp"
@@ -7,6 +8,9 @@
 
 namespace tiksim::values {
 namespace {
+
+/// The chip's `ne` is false for these, unlike C++'s.
+bool both_nan(float x, float y) { return std::isnan(x) && std::isnan(y); }
 
 void compare_floats(Compare how, const float* a, const float* b, Index count, bool* results) {
   const auto each = [&](auto holds) { std::transform(a, a + count, b, results, holds); };
@@ -17,22 +21,27 @@ void compare_floats(Compare how, const float* a, const float* b, Index count, bo
     case Compare::le: return each(std::less_equal{});
     case Compare::ge: return each(std::greater_equal{});
     case Compare::eq: return each(std::equal_to{});
-    case Compare::ne: return each(std::not_equal_to{});
+    case Compare::ne: return each([](float x, float y) { return x != y && !both_nan(x, y); });
   }
   // clang-format on
 }
 
-void compare_batch(Compare how, DType type, const std::byte* a, const std::byte* b, Index count,
-                   bool* results) {
+/// Gives the first place at which `ne` met two NaNs, or `count`.
+Index compare_batch(Compare how, DType type, const std::byte* a, const std::byte* b, Index count,
+                    bool* results) {
   if (is_float(type)) {
     Batch<float> rooms[2];
-    return compare_floats(how, as_floats(a, type, count, rooms[0].data()),
-                          as_floats(b, type, count, rooms[1].data()), count, results);
+    const float* x = as_floats(a, type, count, rooms[0].data());
+    const float* y = as_floats(b, type, count, rooms[1].data());
+    compare_floats(how, x, y, count, results);
+    return how == Compare::ne ? std::mismatch(x, x + count, y, std::not_fn(both_nan)).first - x
+                              : count;
   }
   const Index size = size_of(type);  // Integers compare only for equality.
   for (Index i = 0; i < count; ++i) {
     results[i] = load_integer(a + i * size, type) == load_integer(b + i * size, type);
   }
+  return count;
 }
 
 /// `bits` moves on by `step` bytes a repeat.
@@ -62,8 +71,9 @@ void run(const isa::Comparison& compare, Context& context) {
   Batch<bool> results;
 
   for_each_batch(loop.repeat, src0.lanes(), kMaxRepeat, [&](Repeats repeats, Index count) {
-    compare_batch(compare.how, src0.dtype(), src0.read(repeats, rooms[0]),
-                  src1.read(repeats, rooms[1]), count, results.data());
+    const Index nans = compare_batch(compare.how, src0.dtype(), src0.read(repeats, rooms[0]),
+                                     src1.read(repeats, rooms[1]), count, results.data());
+    if (nans < count) context.note({src0.element(repeats, nans), NAN});
     const bool* result = results.data();
     for (Index repeat = repeats.first; repeat < repeats.first + repeats.count; ++repeat) {
       __uint128_t bits = 0;

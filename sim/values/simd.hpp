@@ -19,8 +19,6 @@ enum class Formula : std::uint8_t {
   exp,
   sqrt,
   abs,
-  fused,         ///< a * b + c, rounded once.
-  fused_to_odd,  ///< The same for an exact product, so rounded that narrowing rounds only once.
 };
 
 inline constexpr Index kWidestVector = 16;
@@ -28,7 +26,6 @@ inline constexpr Index kWidestVector = 16;
 struct FormulaInputs {
   const float* a;
   const float* b;
-  const float* c;
   bool b_is_scalar = false;  ///< Then `b` holds `kWidestVector` copies of it.
 };
 

@@ -11,18 +11,6 @@ HWY_INLINE V lesser_of(V a, V b) {
   return hn::IfThenElse(a < b, a, hn::IfThenElse(b < a, b, a | b));
 }
 
-template <class V>
-HWY_INLINE V sum_to_odd(V a, V b) {
-  const hn::DFromV<V> d;
-  const hn::RebindToSigned<decltype(d)> di;
-  const V sum = a + b;
-  const V part_of_b = sum - a;
-  const V error = (a - (sum - part_of_b)) + (b - part_of_b);
-  const auto overshot = hn::ShiftRight<31>(hn::BitCast(di, sum ^ error));
-  const auto odd = (hn::BitCast(di, sum) + overshot) | hn::Set(di, 1);
-  return hn::IfThenElse(hn::Abs(error) > hn::Zero(d), hn::BitCast(d, odd), sum);
-}
-
 /// e^x = 2^n e^r with |r| <= ln(2) / 2, and Taylor's series of degree 8 for e^r.
 template <class V>
 HWY_INLINE V exponential(V x) {
@@ -54,15 +42,13 @@ HWY_INLINE V exponential(V x) {
 }
 
 template <Formula kFormula, class V>
-HWY_INLINE V evaluate(V a, V b, V c) {
+HWY_INLINE V evaluate(V a, V b) {
   if constexpr (kFormula == Formula::add) return a + b;
   if constexpr (kFormula == Formula::subtract) return a - b;
   if constexpr (kFormula == Formula::multiply) return a * b;
   if constexpr (kFormula == Formula::divide) return a / b;
   if constexpr (kFormula == Formula::max) return greater_of(a, b);
   if constexpr (kFormula == Formula::min) return lesser_of(a, b);
-  if constexpr (kFormula == Formula::fused) return fused(a, b, c);
-  if constexpr (kFormula == Formula::fused_to_odd) return sum_to_odd(a * b, c);
   if constexpr (kFormula == Formula::exp) return exponential(a);
   if constexpr (kFormula == Formula::sqrt) return hn::Sqrt(a);
   if constexpr (kFormula == Formula::abs) return hn::Abs(a);
@@ -72,8 +58,7 @@ template <Formula kFormula>
 void apply_formula(FormulaInputs in, Index count, float* results) {
   const Index b_step = in.b_is_scalar ? 0 : 1;
   for_each_vector(count, [=](auto d, Index i) HWY_ATTR {
-    const auto result = evaluate<kFormula>(hn::LoadU(d, in.a + i), hn::LoadU(d, in.b + i * b_step),
-                                           hn::LoadU(d, in.c + i));
+    const auto result = evaluate<kFormula>(hn::LoadU(d, in.a + i), hn::LoadU(d, in.b + i * b_step));
     hn::StoreU(result, d, results + i);
   });
 }
@@ -89,7 +74,7 @@ Index apply_to_repeats(WholeRepeats work) {
 #pragma GCC unroll 4
     for (Index v = 0; v < kVectors; ++v) {
       const auto b = hn::LoadU(d, work.b + repeat * work.b_step + v * kLanes);
-      results[v] = evaluate<kFormula>(hn::LoadU(d, work.a + repeat * work.a_step + v * kLanes), b, b);
+      results[v] = evaluate<kFormula>(hn::LoadU(d, work.a + repeat * work.a_step + v * kLanes), b);
       top = hn::Max(top, hn::BitCast(di, hn::Abs(results[v])));
     }
     if (!hn::AllFalse(di, top > hn::BitCast(di, hn::Set(d, largest(DType::f32))))) return repeat;
@@ -104,10 +89,9 @@ Index apply_to_repeats(WholeRepeats work) {
 void apply(Formula formula, const FormulaInputs& inputs, Index count, float* results) {
   using enum Formula;
   static constexpr std::array kLoops{
-      apply_formula<add>,    apply_formula<subtract>,     apply_formula<multiply>,
-      apply_formula<divide>, apply_formula<max>,          apply_formula<min>,
-      apply_formula<exp>,    apply_formula<sqrt>,         apply_formula<abs>,
-      apply_formula<fused>,  apply_formula<fused_to_odd>};
+      apply_formula<add>,    apply_formula<subtract>, apply_formula<multiply>,
+      apply_formula<divide>, apply_formula<max>,      apply_formula<min>,
+      apply_formula<exp>,    apply_formula<sqrt>,     apply_formula<abs>};
   kLoops[static_cast<std::size_t>(formula)](inputs, count, results);
 }
 
@@ -132,7 +116,7 @@ void fold_with(const float* values, Index pairs, float* results) {
       odd = hn::ConcatOdd(d, odd, low);
     }
 #endif
-    hn::StoreU(evaluate<kFormula>(even, odd, odd), d, results + i);
+    hn::StoreU(evaluate<kFormula>(even, odd), d, results + i);
   });
 }
 

@@ -25,7 +25,7 @@ void Destination::write(Index offset, const std::byte* from, Index bytes) {
     Batch<float> sums;
     const float* old = as_floats(to + at, type, count, old_room.data());
     const float* added = as_floats(from + at, type, count, added_room.data());
-    simd().apply(Formula::add, {old, added, added}, count, sums.data());
+    simd().apply(Formula::add, {old, added}, count, sums.data());
     note_events(sums.data(), count, type, context_, [&](Index i) {
       const double exact = double{old[i]} + added[i];
       return event_if_finite(exact, advanced(operand_, offset + at + i * size), exact);

@@ -103,9 +103,42 @@ TEST_F(AscendC, ARawPointerIsCheckedAndNotOrdered) {
   EXPECT_EQ(findings_of(run_entry("y[0] = 1;", "__aicore__", 2).report), "race 1 1");
 }
 
+TEST_F(AscendC, TheScalarCacheIsCleanedOrBypassed) {
+  const auto pass = [&](const std::string& store) {
+    return findings_of(
+        run_entry("if (GetBlockIdx() == 0) " + store +
+                      "\nSyncAll();\nif (GetBlockIdx() == 1) yGm.SetValue(16, yGm.GetValue(0));",
+                  "__vector__", 2)
+            .report);
+  };
+  EXPECT_EQ(pass("y[0] = 1;"), "race 1 3");
+  EXPECT_EQ(pass("y[0] = 1, DataCacheCleanAndInvalid<float, CacheLine::SINGLE_CACHE_LINE>(yGm);"),
+            "");
+  EXPECT_EQ(pass("WriteGmByPassDCache(y, 1), DataSyncBarrier<MemDsbT::DDR>();"), "");
+}
+
+TEST_F(AscendC, CoresMeetThroughMarks) {
+  const Result result = run_entry(R"(
+    GlobalTensor<int32_t> marks;
+    marks.SetGlobalBuffer((__gm__ int32_t*)y + 4096);
+    LocalMemAllocator<> ub;
+    auto word = ub.Alloc<int32_t>(32);
+    auto row = ub.Alloc<float>(8);
+    const int me = GetBlockIdx();
+    if (me > 0) IBWait(marks, word, me - 1, 0);
+    DataCopy(row, me > 0 ? yGm[8 * me - 8] : xGm[8], 8);
+    PipeBarrier<PIPE_ALL>();
+    DataCopy(yGm[8 * me], row, 8);
+    IBSet(marks, word, me, 0);
+    if (me < 2) SyncAll(marks[512], word, 2);
+    if (me == 0) DataCopy(row, yGm[8], 8);)",
+                                  "__vector__", 3);
+  EXPECT_EQ(first_of_y(result, 17).at(16), 8);
+}
+
 TEST_F(AscendC, AnEndlessLoopOnAPointerIsStopped) {
   options.max_instructions = 1000;
-  EXPECT_EQ(findings_of(run_entry("while (x[0] == 0) {}").report), "timeout 1");
+  EXPECT_EQ(findings_of(run_entry("while (x[0] == 0) {}").report), "deadlock 1");
 }
 
 TEST_F(AscendC, WorkThatNoCoreDoesIsNotSilent) {

@@ -89,6 +89,7 @@ TEST_F(AscendC, TheCubeIsDeducedAndKMayBePaddedTo16) {
     DataCopy(a1, xGm, Nd2NzParams(1, 32, 16, 0, 16, 32, 1, 0));
     Nd2NzParams ones(1, 16, 8, 0, 8, 16, 1, 0);
     for (int i = 0; i < 128; ++i) y[1024 + i] = 1;
+    DataCacheCleanAndInvalid<float, CacheLine::ENTIRE_DATA_CACHE>(yGm);
     PipeBarrier<PIPE_ALL>();
     DataCopy(b1, yGm[1024], ones);
     PipeBarrier<PIPE_ALL>();

@@ -293,6 +293,7 @@ class RandomBlock {
         core_.cross_core_set(pick_.up_to(CrossCore::cube_vector), from, id);
         return core_.cross_core_wait(id);
       case 5:
+        core_.data_cache_clean(anywhere());
         return core_.scalar_work(id);
       case 6:
         return core_.print(anywhere(), maybe());

@@ -24,6 +24,8 @@ inline Result run_verified(const Kernel& kernel, const std::string& chip, const 
   SCOPED_TRACE(command_for(kernel.name, chip, params));
   Result result = run(kernel, {.chip = load_chip(chip), .params = params, .inputs = inputs});
   for (const Finding& finding : result.report.findings) ADD_FAILURE() << finding.message;
+  EXPECT_THAT(result.report.notes,
+              testing::Each(testing::Not(testing::HasSubstr("B of UB, which"))));
   EXPECT_EQ(result.report.verified, true);
   return result;
 }

@@ -49,6 +49,8 @@ std::vector<Outcome> run_cases(const std::vector<Measurement>& cases, int worker
 }
 
 Exit accuracy(const Arguments& arguments) {
+  require_own_file(arguments.text("svg").value_or(""), "--svg",
+                   R"(viewBox="0 0 820 420" font-family="sans-serif")");
   const std::optional<double> limit = arguments.number("max-error");
   const std::vector<Measurement> cases = chosen_cases(arguments);
   const std::vector<Outcome> outcomes = run_cases(cases, worker_count(arguments));
@@ -71,6 +73,8 @@ Exit accuracy(const Arguments& arguments) {
                                           : Exit::request_wrong);
     }
   }
+  if (predictions.empty() && status == Exit::request_wrong)
+    throw RequestError("no case could be run");
   if (predictions.empty()) return status;
 
   const Accuracy result = assess(std::move(predictions));

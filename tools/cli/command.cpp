@@ -18,6 +18,8 @@ namespace {
 
 namespace po = boost::program_options;
 
+bool printed = false;
+
 std::vector<Option> options_with_help(const Command& command) {
   std::vector<Option> options = command.options;
   options.push_back({"help,h", "", "show this text"});
@@ -157,7 +159,10 @@ std::string help_text(const Command& command) {
   return fmt::format("{}\n\nUsage: {}\n\n{}", command.summary, usage_of(command), table(rows));
 }
 
+bool has_printed() { return printed; }
+
 void print(const std::string& text) {
+  printed = true;
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     throw RequestError(fmt::format("cannot write to standard output: {}", std::strerror(errno)));
   }

@@ -53,6 +53,7 @@ std::string help_text(const Command& command);
 
 /// To standard output. Throws RequestError if that fails.
 void print(const std::string& text);
+bool has_printed();
 
 Command accuracy_command();
 Command describe_command();

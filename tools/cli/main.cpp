@@ -2,10 +2,12 @@
 
 #include <malloc.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "command.hpp"
 #include "tiksim/error.hpp"
+#include "tiksim/report_format.hpp"
 #include "tiksim/runner.hpp"
 #include "tiksim/text.hpp"
 #include "tiksim/version.hpp"
@@ -57,15 +59,17 @@ Exit dispatch(std::vector<std::string> words) {
   throw RequestError(unknown_name_message("command", name, names));
 }
 
-Exit complain(Exit status, std::string_view message) {
-  const char* title = status == Exit::own_fault ? "tiksim: internal error:" : "tiksim:";
-  std::fputs((Palette::of(stderr).bad(title) + ' ' + indented(message, "")).c_str(), stderr);
-  return status;
-}
-
-Exit guarded_dispatch(int count, char** words) {
+Exit guarded_dispatch(const std::vector<std::string>& words) {
+  const auto complain = [&](Exit status, std::string_view message) {
+    const char* title = status == Exit::own_fault ? "tiksim: internal error:" : "tiksim:";
+    std::fputs((Palette::of(stderr).bad(title) + ' ' + indented(message, "")).c_str(), stderr);
+    if (std::ranges::find(words, "--json") < std::ranges::find(words, "--") && !has_printed()) {
+      std::fputs(error_json(message, static_cast<int>(status)).c_str(), stdout);
+    }
+    return status;
+  };
   try {
-    return dispatch({words + 1, words + count});
+    return dispatch(words);
   } catch (const RequestError& error) {
     return complain(Exit::request_wrong, error.what());
   } catch (const std::filesystem::filesystem_error& error) {
@@ -86,5 +90,5 @@ int main(int count, char** words) {
   // Each block frees its buffers, and the next one would fault their pages in again.
   mallopt(M_MMAP_THRESHOLD, 1 << 20);
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
-  return static_cast<int>(tiksim::cli::guarded_dispatch(count, words));
+  return static_cast<int>(tiksim::cli::guarded_dispatch({words + 1, words + count}));
 }

@@ -11,17 +11,16 @@ Exit run_target(const Arguments& arguments) {
     throw RequestError("--timeout needs a child process to stop; leave out --in-process");
   }
   ProgressLine line;
-  const RunSettings settings{
+  RunSettings settings{
       .threads = static_cast<int>(arguments.integer("jobs", 1, kMaxJobs).value_or(1)),
       .explain = arguments.text("explain").value_or(""),
       .out = arguments.text("out").value_or(""),
       .in_process = arguments.has("in-process"),
-      .on_progress =
-          [&](const Progress& progress) {
-            line.show(progress.blocks_done, progress.blocks, "block",
-                      counted(progress.instructions, "instruction"));
-          },
-      .recorders = recorders_of(arguments)};
+      .on_progress = [&](const Progress& progress) {
+        line.show(progress.blocks_done, progress.blocks, "block",
+                  counted(progress.instructions, "instruction"));
+      }};
+  add_recorders(arguments, settings);
   const Report report = run_scenario(scenario_of(arguments), settings);
   line.clear();
   print(arguments.has("json") ? to_json(report) : to_text(report, Palette::of(stdout)));

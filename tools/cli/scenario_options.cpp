@@ -28,6 +28,19 @@ void read_program_options(const Arguments& arguments, ProgramOptions& program) {
   for (const auto& [name, form] : arguments.assignments("tensor")) program.tensors[name] = form;
 }
 
+/// Each value is a number for all outputs, or NAME=number for one.
+void read_tolerance(const Arguments& arguments, const std::string& option,
+                    std::optional<double>& for_all, std::map<std::string, Closeness>& by_output,
+                    std::optional<double> Closeness::* part) {
+  for (const std::string& word : arguments.all(option)) {
+    const std::size_t equals = word.find('=');
+    const Arguments value{
+        .operands = {}, .options = {{option, {word.substr(equals + 1)}}}, .passed_on = {}};
+    (equals == std::string::npos ? for_all : by_output[word.substr(0, equals)].*part) =
+        value.number(option);
+  }
+}
+
 bool is_on(const std::string& word) {
   const std::string state = lower_case(word);
   if (state == "on" || state == "off") return state == "on";
@@ -54,8 +67,9 @@ std::vector<Option> scenario_options(const std::vector<Option>& others) {
       kernel_options({
           {"in", "NAME=FILE", "an input, as .npy or .bin; the others are random"},
           {"expect", "NAME=FILE", "compare an output with a file"},
-          {"rtol", "R", "the relative tolerance of comparisons, as in numpy.allclose"},
-          {"atol", "A", "the absolute tolerance"},
+          {"rtol", "[NAME=]R",
+           "the relative tolerance, as in numpy.allclose; of all outputs or one"},
+          {"atol", "[NAME=]A", "the absolute tolerance"},
           {"auto-sync", "on|off", "order what the vendor's compiler orders (Ascend C: on)"},
           {"run-in", "DIR", "Ascend C: the folder in which main runs"},
           {"seed", "N", "for the random inputs (default 0)"},
@@ -85,8 +99,8 @@ Scenario scenario_of(const Arguments& arguments) {
   if (const auto most = arguments.integer("max-instructions", 1)) scenario.max_instructions = most;
   if (arguments.has("timing-only")) scenario.timing_only = true;
   if (arguments.has("no-verify")) scenario.verify = false;
-  if (const auto rtol = arguments.number("rtol")) scenario.rtol = rtol;
-  if (const auto atol = arguments.number("atol")) scenario.atol = atol;
+  read_tolerance(arguments, "rtol", scenario.rtol, scenario.compare, &Closeness::rtol);
+  read_tolerance(arguments, "atol", scenario.atol, scenario.compare, &Closeness::atol);
   if (const auto state = arguments.text("auto-sync")) scenario.auto_sync = is_on(*state);
   if (const auto blocks = arguments.text("blocks"))
     scenario.params[std::string(kBlocksParameter)] = *blocks;

@@ -25,6 +25,8 @@ std::vector<Option> with_output_options(std::vector<Option> options) {
 
 std::function<void(const SweepTable&)> publisher(const Arguments& arguments) {
   const Index top = arguments.integer("top", 1).value_or(kDefaultRows);
+  require_own_file(arguments.text("csv").value_or(""), "--csv", "status,verified,cycles,");
+  require_own_file(arguments.text("html").value_or(""), "--html", "<title>Sweep of ");
   return [&arguments, top](const SweepTable& table) {
     if (const auto file = arguments.text("csv")) write_file(*file, {to_csv(table)});
     if (const auto file = arguments.text("html")) write_file(*file, {to_html(table)});
@@ -64,8 +66,9 @@ Exit sweep(const Arguments& arguments) {
 }
 
 Exit merge(const Arguments& arguments) {
+  const auto publish = publisher(arguments);
   const SweepTable table = merge_sweep({arguments.operands.begin(), arguments.operands.end()});
-  publisher(arguments)(table);
+  publish(table);
   return status_of(table);
 }
 

@@ -9,6 +9,7 @@ namespace tiksim::cli {
 namespace {
 
 Exit test(const Arguments& arguments) {
+  require_own_file(arguments.text("junit").value_or(""), "--junit", R"(<testsuite name="tiksim")");
   ProgressLine line;
   Index done = 0;
   const auto show = [&](const TestResult& result, Index total) {

@@ -2,6 +2,7 @@
 
 #include <iostream>
 
+#include "tiksim/saved_run.hpp"
 #include "tiksim/trace/record.hpp"
 
 namespace tiksim::cli {
@@ -19,21 +20,22 @@ trace::Window window_of(const Arguments& arguments, const std::string& option) {
 
 }  // namespace
 
-std::vector<RecorderFactory> recorders_of(const Arguments& arguments) {
-  std::vector<RecorderFactory> recorders;
+void add_recorders(const Arguments& arguments, RunSettings& settings) {
+  std::vector<RecorderFactory>& recorders = settings.recorders;
   for (const std::string& text : arguments.all("dump")) {
-    recorders.emplace_back([dump = trace::Dump::parse(text)](const std::filesystem::path& folder) {
-      return trace::dump_recorder(folder, dump);
-    });
+    const trace::Dump dump = trace::Dump::parse(text);
+    settings.recorded.push_back(dump.file_name());
+    recorders.emplace_back(
+        [dump](const std::filesystem::path& folder) { return trace::dump_recorder(folder, dump); });
   }
   if (arguments.has("trace") || arguments.has("trace-cores") || arguments.has("trace-window")) {
     const trace::Limits limits{cores_of(arguments, "trace-cores"),
                                window_of(arguments, "trace-window")};
+    settings.recorded.emplace_back(kTraceFile);
     recorders.emplace_back([limits](const std::filesystem::path& folder) {
       return trace::trace_recorder(folder, limits);
     });
   }
-  return recorders;
 }
 
 Option core_option() {

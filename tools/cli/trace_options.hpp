@@ -8,7 +8,7 @@
 namespace tiksim::cli {
 
 /// What --trace, its limits and --dump ask of `run`.
-std::vector<RecorderFactory> recorders_of(const Arguments& arguments);
+void add_recorders(const Arguments& arguments, RunSettings& settings);
 
 Option core_option();
 Option window_option();

@@ -12,7 +12,21 @@ namespace {
 constexpr Index kDefaultTop = 5;
 constexpr Index kMaxBudget = 1000;
 
+/// A scenario that somebody has typed or edited does not come out of a round trip unchanged.
+bool is_saved_scenario(const std::filesystem::path& file, const std::string& head) {
+  try {
+    return to_toml(load_scenario(file), file.parent_path()).starts_with(head) &&
+           head.find("\n[params]") != std::string::npos;
+  } catch (const RequestError&) {
+    return false;
+  }
+}
+
 Exit tune_target(const Arguments& arguments) {
+  const std::filesystem::path saved =
+      arguments.has("save") ? std::filesystem::absolute(*arguments.text("save")) : "";
+  require_own_file(saved, "--save",
+                   [&](const std::string& head) { return is_saved_scenario(saved, head); });
   ProgressLine line;
   TuneSettings settings{.workers = worker_count(arguments)};
   settings.budget = arguments.integer("budget", 1, kMaxBudget).value_or(settings.budget);
@@ -25,10 +39,7 @@ Exit tune_target(const Arguments& arguments) {
   line.clear();
   print(arguments.has("json") ? to_json(tuning, top) : to_text(tuning, top, Palette::of(stdout)));
   if (!tuning.best.passed()) return Exit::kernel_wrong;
-  if (const auto name = arguments.text("save")) {
-    const std::filesystem::path file = std::filesystem::absolute(*name);
-    write_file(file, {to_toml(tuning.scenario, file.parent_path())});
-  }
+  if (!saved.empty()) write_file(saved, {to_toml(tuning.scenario, saved.parent_path())});
   return Exit::ok;
 }
 

@@ -13,6 +13,7 @@ namespace tiksim {
 namespace {
 
 constexpr Index kBaselineVersion = 1;
+constexpr std::string_view kHeading = "# Written by `tiksim test --update`.";
 constexpr std::string_view kChecksumPrefix = "checksum.";
 
 Drift drift_of(const std::string& name, const std::map<std::string, Drift>& drift) {
@@ -66,9 +67,12 @@ Baselines load_baselines(const std::filesystem::path& file) {
   return baselines;
 }
 
+bool is_baseline(const std::filesystem::path& file) {
+  return head_of(file).find(kHeading) != std::string::npos;
+}
+
 void save_baselines(const std::filesystem::path& file, const Baselines& baselines) {
-  std::string text =
-      fmt::format("# Written by `tiksim test --update`.\nformat_version = {}\n", kBaselineVersion);
+  std::string text = fmt::format("{}\nformat_version = {}\n", kHeading, kBaselineVersion);
   for (const auto& [chip, baseline] : baselines) {
     text += fmt::format("\n[{}]\nmodel = {}\n", toml_key(chip), toml_value(baseline.model));
     for (const std::string& name : keys_of(baseline.metrics, {})) {
@@ -104,9 +108,11 @@ Movement movement(const Baseline& before, const Baseline& now,
   const std::string more = rows.size() > 2 ? fmt::format(" and {} more", rows.size() - 2) : "";
   const std::string cause =
       before.model == now.model
-          ? "The chip model is the same, so the kernel or the scenario has changed.\n"
+          ? "The chip model is the same, and so is all of tiksim that sets cycles, so the kernel "
+            "or the scenario has changed.\n"
           : fmt::format(
-                "The chip model has changed ({} to {}), so the kernel may not be the cause.\n",
+                "tiksim or the chip model has changed ({} to {}), so the kernel may not be the "
+                "cause.\n",
                 before.model, now.model);
   return {fmt::format("{} {}{}", rows[1].front(), rows[1].back(), more),
           table(rows, "lrrr", "") + cause};

@@ -27,6 +27,9 @@ std::filesystem::path baseline_file(const std::filesystem::path& scenario);
 /// Empty if there is no such file. Throws RequestError.
 Baselines load_baselines(const std::filesystem::path& file);
 
+/// Whether tiksim wrote the file, even if it no longer loads.
+bool is_baseline(const std::filesystem::path& file);
+
 void save_baselines(const std::filesystem::path& file, const Baselines& baselines);
 
 struct Movement {

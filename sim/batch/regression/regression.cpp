@@ -104,7 +104,8 @@ bool expects_errors(const Expectations& expectations) {
 }
 
 /// Everything but the baseline.
-void check_expectations(const Expectations& expected, const Report& report, TestResult& result) {
+void check_expectations(const Scenario& scenario, const Report& report, TestResult& result) {
+  const Expectations& expected = scenario.expectations;
   for (const Finding& finding : report.findings) {
     if (finding.severity() == Severity::error && !expected.findings.contains(finding.kind)) {
       add_failure(result, std::string(name_of(finding.kind)), to_text(finding));
@@ -117,12 +118,14 @@ void check_expectations(const Expectations& expected, const Report& report, Test
   }
   if (expects_errors(expected)) return;
 
+  if (report.program_status.value_or(0) != 0)
+    add_failure(result, fmt::format("main returned {}", *report.program_status), "");
   for (const Comparison& comparison : report.comparisons) {
     if (comparison.mismatches > 0) {
       add_failure(result, "wrong values in " + comparison.tensor, to_text(comparison));
     }
   }
-  for (const auto& [name, limit] : expected.budget) {
+  for (const auto& [name, limit] : expected.budget_on(scenario.chip)) {
     const double value = metric(report, name);
     if (value <= limit) continue;
     add_failure(result, name + " over budget",
@@ -142,7 +145,7 @@ void judge(TestRun& run, bool update, Baselines& baselines) {
   }
   const Report& report = *run.outcome->report;
   const Expectations& expected = run.scenario.expectations;
-  check_expectations(expected, report, result);
+  check_expectations(run.scenario, report, result);
   const bool sound = result.status == Status::passed;
 
   if (expects_errors(expected)) {
@@ -150,9 +153,13 @@ void judge(TestRun& run, bool update, Baselines& baselines) {
   } else if (report.timing) {
     const Baseline now{run.model, metrics_of(report), report.checksums};
     const bool known = baselines.contains(result.chip);
-    const Baseline before = known ? baselines.at(result.chip) : now;
+    Baseline before = known ? baselines.at(result.chip) : now;
+    const bool outdated = before != now;
+    // A comparison says more than a checksum, so an output that has gained one has not changed.
+    for (const Comparison& comparison : report.comparisons)
+      before.checksums.erase(comparison.tensor);
     const Movement moved = movement(before, now, update ? Expectations().drift : expected.drift);
-    if (update && sound && (!known || before != now)) {
+    if (update && sound && (!known || outdated)) {
       result.status = Status::updated;
       result.details = moved.details;
       baselines[result.chip] = now;
@@ -164,8 +171,11 @@ void judge(TestRun& run, bool update, Baselines& baselines) {
       add_failure(result, moved.headline,
                   moved.details + (sound ? "If that is intended, run again with --update.\n" : ""));
     }
-    if (result.status != Status::failed)
-      result.headline = with_commas(report.timing->cycles) + " cycles";
+    if (result.status != Status::failed) {
+      const bool compared = report.verified || (known && !report.checksums.empty());
+      result.headline = with_commas(report.timing->cycles) +
+                        (compared ? " cycles" : " cycles, values not compared");
+    }
   }
   if (result.status == Status::failed)
     result.details += "Replay: " + to_command(run.scenario) + '\n';
@@ -180,7 +190,7 @@ void judge_file(std::span<TestRun> runs, bool update) {
   } catch (const RequestError& error) {
     // Such as a merge conflict, which --update fixes.
     for (TestRun& run : runs) {
-      if (!update) run.outcome = Outcome{std::nullopt, error.what()};
+      if (!update || !is_baseline(file)) run.outcome = Outcome{std::nullopt, error.what()};
     }
   }
 

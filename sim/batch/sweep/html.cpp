@@ -158,7 +158,7 @@ std::string to_html(const SweepTable& table) {
   std::vector<const SweepRow*> timed;
   std::vector<const SweepRow*> others;
   for (const SweepRow& row : table.rows) {
-    (row.status == SweepRow::Status::ok && row.time_us > 0 ? timed : others).push_back(&row);
+    (row.ran_well() && row.time_us > 0 ? timed : others).push_back(&row);
   }
 
   std::string body = fmt::format("<p>{}</p>\n", summary_of(table));

@@ -154,9 +154,11 @@ class Journal {
   std::ofstream out_;
 };
 
-Status status_of(const Outcome& outcome) {
+Status status_of(const Outcome& outcome, const Scenario& scenario) {
   if (!outcome.report) return outcome.own_fault ? Status::fault : Status::refused;
-  if (outcome.report->passed()) return Status::ok;
+  const bool to_verify = scenario.verify && !scenario.timing_only;
+  if (outcome.report->passed())
+    return to_verify && !outcome.report->verified ? Status::unverified : Status::ok;
   const auto& findings = outcome.report->findings;
   const auto first = std::ranges::find(findings, Severity::error, &Finding::severity);
   if (first == findings.end()) return Status::wrong;
@@ -175,7 +177,7 @@ Status status_of(const Outcome& outcome) {
 SweepRow row_of(const Sweep& sweep, Index point, const Outcome& outcome) {
   SweepRow row{.point = point,
                .values = values_at(sweep, point),
-               .status = status_of(outcome),
+               .status = status_of(outcome, sweep.base),
                .reason = outcome.report ? failure_of(*outcome.report) : outcome.refusal,
                .command = to_command(scenario_at(sweep, point))};
   row.reason.resize(std::min({row.reason.size(), row.reason.find('\n'), kMaxReasonLength}));
@@ -186,7 +188,7 @@ SweepRow row_of(const Sweep& sweep, Index point, const Outcome& outcome) {
   for (const TensorDescription& tensor : report.kernel.tensors) {
     if (tensor.role != TensorRole::workspace) row.elements += element_count(tensor.shape);
   }
-  if (row.status != Status::ok || !report.timing || report.timing->cycles == 0) return row;
+  if (!row.ran_well() || !report.timing || report.timing->cycles == 0) return row;
   row.cycles = report.timing->cycles;
   row.time_us = report.timing->time_us;
   row.limiting_pipe = name_of(report.timing->limiting_pipe);

@@ -60,8 +60,8 @@ std::string section(const SweepTable& sweep, const std::vector<const SweepRow*>&
 }  // namespace
 
 std::string_view name_of(Status status) {
-  constexpr std::array<std::string_view, 7> kNames{"ok",    "refused", "no_fit", "wrong",
-                                                   "crash", "timeout", "fault"};
+  constexpr std::array<std::string_view, 8> kNames{"ok",    "unverified", "refused", "no_fit",
+                                                   "wrong", "crash",      "timeout", "fault"};
   return kNames[static_cast<std::size_t>(status)];
 }
 
@@ -72,7 +72,7 @@ std::string SweepRow::figure(std::string_view name) const {
 
 void SweepTable::sort() {
   std::ranges::sort(rows, {}, [](const SweepRow& row) {
-    return std::tuple(row.status != Status::ok, !row.failed(), row.time_us, row.point);
+    return std::tuple(!row.ran_well(), !row.failed(), row.time_us, row.point);
   });
 }
 
@@ -115,13 +115,21 @@ std::string summary_of(const SweepTable& table) {
     text += fmt::format("{} {} {}", status == counts.begin()->first ? ':' : ',', with_commas(count),
                         name_of(status));
   }
+  const auto is_bare = [](const SweepRow& row) {
+    return row.status == Status::ok && !row.verified;
+  };
+  if (counts.contains(Status::unverified)) {
+    text += " (no host reference, and no --expect)";
+  } else if (std::ranges::any_of(table.rows, is_bare)) {
+    text += " (values not compared)";
+  }
   return text;
 }
 
 std::string to_text(const SweepTable& table, std::size_t max_rows, Palette palette) {
   std::vector<const SweepRow*> good;
   std::vector<const SweepRow*> others;
-  for (const SweepRow& row : table.rows) (row.status == Status::ok ? good : others).push_back(&row);
+  for (const SweepRow& row : table.rows) (row.ran_well() ? good : others).push_back(&row);
 
   std::string text = fmt::format("{}, {}\n", palette.strong(table.kernel), summary_of(table));
   const std::vector<std::string> figures = table.figure_names();

@@ -87,8 +87,39 @@ TEST(CrossCore, AFlagOrdersTheCubeAndItsVectorCoresOnlyAfterThePipeThatItNames) 
                              {"fixpipe", "data_move(t"}}));
 }
 
+TEST(CrossCore, AnIdServesOneModeAtATimeAndTheBarrierHasItsOwn) {
+  const auto meet = [](Index id, bool waits_first) {
+    return findings_of([=](Tik& tik) {
+      tik.launch(Unit::vector, 2, [&](Core& core) {
+        core.cross_core_set(CrossCore::all, MTE3, id);
+        if (waits_first) core.cross_core_wait(id);
+        core.block_barrier();
+        if (!waits_first) core.cross_core_wait(id);
+      });
+    });
+  };
+  EXPECT_THAT(meet(10, false), IsEmpty());
+  EXPECT_THAT(meet(14, true), ElementsAre(Is{Kind::unsupported, {"Use a lower id"}}));
+  EXPECT_THAT(meet(14, false), testing::Contains(Is{Kind::unsupported, {"has yet to wait"}}));
+
+  const auto switch_modes = [](bool waits_first) {
+    return findings_of([=](Tik& tik) {
+      tik.launch_mixed(
+          1, [](Core& cube) { cube.cross_core_wait(3); },
+          [&](Core& vector) {
+            vector.cross_core_set(CrossCore::vector_pair, MTE3, 3);
+            if (waits_first) vector.cross_core_wait(3);
+            vector.cross_core_set(CrossCore::cube_vector, MTE3, 3);
+            if (!waits_first) vector.cross_core_wait(3);
+          });
+    });
+  };
+  EXPECT_THAT(switch_modes(true), IsEmpty());
+  EXPECT_THAT(switch_modes(false), ElementsAre(Is{Kind::unsupported, {"another mode"}}));
+}
+
 TEST(CrossCore, TheMendForAScalarStoreToTheCubeWorks) {
-  const auto pass = [](bool signals, bool flags) {
+  const auto pass = [](bool signals, bool cleans) {
     return findings_of([=](Tik& tik) {
       auto mail = tik.workspace<float>("mail", {16}, {.zeroed = true});
       tik.launch_mixed(
@@ -99,15 +130,14 @@ TEST(CrossCore, TheMendForAScalarStoreToTheCubeWorks) {
           },
           [&](Core& vector) {
             if (vector.sub_block_idx() == 0) vector.write(mail[0], 1);
-            if (flags) hand_over(vector, S, MTE3);
+            if (cleans) vector.data_cache_clean(mail[0]);
             if (signals) vector.cross_core_set(CrossCore::cube_vector, MTE3, 0);
           });
     });
   };
-  const Is mend{Kind::race,
-                {"cube_vector, MTE3, id) after the write, behind a flag from S to MTE3"}};
-  EXPECT_THAT(pass(false, false), ElementsAre(mend));
-  EXPECT_THAT(pass(true, false), ElementsAre(mend));
+  const Is mend{Kind::race, {"cube_vector, MTE3, id) after the write, behind data_cache_clean"}};
+  EXPECT_THAT(pass(false, false), testing::Contains(mend));
+  EXPECT_THAT(pass(true, false), testing::Contains(mend));
   EXPECT_THAT(pass(true, true), IsEmpty());
 }
 

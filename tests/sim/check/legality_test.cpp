@@ -66,6 +66,45 @@ TEST(Legality, MaskedLanesMayLieOutsideTheTensor) {
                  core.vector_dup(t.ub[1008], 0, {.mask = 17}));
 }
 
+TEST(Legality, ZeroLengthsDoNothingOnSplitChips) {
+  EXPECT_LEGAL("910b3", vector, core.data_move(t.ub[1024], t.in, {.burst = 0}));
+  EXPECT_LEGAL("910b3", vector, core.data_move_pad(t.ub, t.in, {.nburst = 0}));
+  EXPECT_LEGAL("910b3", vector, core.vabs(t.ub, t.ub, {.mask = 0}));
+  EXPECT_LEGAL("910b3", vector, core.vabs(t.ub, t.ub, {.mask = {0, 0}}));
+  EXPECT_FINDING(field_range, "burst", "910a", vector, core.data_move(t.ub, t.in, {.burst = 0}));
+}
+
+TEST(Legality, WhatTheManualAllowsAndForbidsOnSplitChips) {
+  constexpr FixLayout kNz = FixLayout::nz;
+  EXPECT_LEGAL("910b3", vector, core.mov_tensor_to_cmpmask(t.ub[8]));
+  EXPECT_THAT(findings_of(Unit::vector, [](Core& core) { core.block_barrier(); }),
+              testing::IsEmpty());
+  EXPECT_LEGAL("910b3", vector, core.vabs(t.ub, t.ub[256], {.mask = 16, .dst_blk = 0}));
+  EXPECT_FINDING(field_range, "dst_blk", "910b3", vector,
+                 core.vabs(t.ub, t.ub[256], {.mask = 17, .dst_blk = 0}));
+  EXPECT_FINDING(field_range, "dst_blk", "910b3", vector,
+                 core.vbrcb(t.ub, t.ub[256], {.dst_blk = 0}));
+  EXPECT_FINDING(unsupported, "barrier on S", "910b3", vector, core.pipe_barrier(Pipe::S));
+  EXPECT_THAT(
+      findings_of(Unit::cube, [](Core& core) { hand_over(core, Pipe::M, Pipe::MTE3); }),
+      testing::AllOf(testing::SizeIs(2), testing::Each(Is{Kind::unsupported, {"from M to MTE3"}})));
+  EXPECT_FINDING(unsupported, "32-bit", "910b3", cube,
+                 core.fixpipe(t.l1.reinterpret<float>(), t.c, {.layout = kNz}));
+  EXPECT_FINDING(unsupported, "unit flag", "910b3", cube,
+                 core.fixpipe(t.gm.reinterpret<float>(), t.c,
+                              {.channel_split = true, .unit_flag = UnitFlag::hold, .layout = kNz}));
+  EXPECT_FINDING(unsupported, "nd_num", "910b3", cube,
+                 core.fixpipe(t.gm, t.c, {.nd_num = 2, .layout = kNz}));
+  EXPECT_FINDING(misaligned, "32", "910b3", cube, core.fixpipe(t.gm[1], t.c, {.layout = kNz}));
+  EXPECT_FINDING(
+      field_range, "subnormal", "910b3", cube,
+      core.fixpipe(t.gm.reinterpret<std::int8_t>(), t.c, {.quant = quant_word({.scale = 1e-39F})}));
+  EXPECT_FINDING(unsupported, "decrementing", "910b3", cube,
+                 core.load2d(t.a, t.l1, {.addr_mode = AddrMode::dec}));
+  EXPECT_FINDING(field_range, "src_n_stride", "910b3", cube,
+                 core.data_move_nd2nz(t.l1, t.in, {.nd_n = 2, .src_n_stride = 0}));
+}
+
 TEST(Legality, Misaligned) {
   EXPECT_LEGAL("910b3", vector, core.data_move(t.ub, t.in[1], {}));
   EXPECT_FINDING(misaligned, "32", "910b3", vector, core.data_move(t.ub[1], t.in, {}));

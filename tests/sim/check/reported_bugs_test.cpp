@@ -409,6 +409,7 @@ TEST(ReportedBug, AtomicAddIntoGmThatNobodyCleared) {
         core.vector_dup(t, 1, {.mask = 8});
         core.set_atomic_add(Atomic::f32);
         core.data_move(y, t, {});
+        core.set_atomic_add(Atomic::off);
       });
     });
   };

@@ -37,6 +37,7 @@ void sum_of_rows(Tik& tik) {
     core.vexp(row, row, {});
     core.set_atomic_add(Atomic::f32);
     core.data_move(y, row, {.burst = 8});
+    core.set_atomic_add(Atomic::off);
   });
 }
 

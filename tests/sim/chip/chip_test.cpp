@@ -31,8 +31,9 @@ ChipFigure figure(const Chip& chip, std::string_view key) {
 }
 
 TEST(BuiltinChips, EveryFigureHasAUnitABasisAndASource) {
-  EXPECT_THAT(builtin_chips(),
-              testing::ElementsAre("310", "910a", "910b1", "910b2", "910b3", "910b4"));
+  EXPECT_THAT(builtin_chips(), testing::ElementsAre("310", "910_9362", "910_9363", "910_9372",
+                                                    "910_9381", "910_9382", "910_9391", "910_9392",
+                                                    "910a", "910b1", "910b2", "910b3", "910b4"));
   for (const std::string& name : builtin_chips()) {
     for (const ChipFigure& one : figures_of(load_chip(name))) {
       EXPECT_NE(one.unit, "") << one.key;
@@ -51,7 +52,7 @@ TEST(BuiltinChips, GenerationsDifferInPathsAndInstructions) {
 
   const Chip split = load_chip("910B1");
   EXPECT_EQ(split.cores(Unit::vector), 48);
-  EXPECT_EQ(split.usable(Buffer::UB), 196'608);
+  EXPECT_EQ(split.usable(Buffer::UB), 188'160);
   EXPECT_FALSE(split.has_path(Buffer::L0C, Buffer::UB) || split.has(Op::load3d));
   EXPECT_TRUE(split.has(Op::fixpipe, bf16, f32) && split.adds_atomically(f16) && split.calibrated);
 }
@@ -72,7 +73,10 @@ TEST(Overrides, ReplaceFiguresAndListsAndEndTheCalibration) {
 }
 
 TEST(Overrides, AreChecked) {
-  EXPECT_THAT(refusal("910b9"), HasSubstr("Accepted: 310, 910a"));
+  EXPECT_THAT(refusal("910b9"), HasSubstr("Accepted: 310, 910_9362"));
+  EXPECT_THAT(refusal("Ascend310P3"),
+              HasSubstr("does not model the chip 'Ascend310P3', nor its generation"));
+  EXPECT_EQ(load_chip("Ascend910_9391").vector_cores, 48);
   EXPECT_THAT(refusal("910b3", {{"capacity.ub_kb", "1"}}),
               HasSubstr("did you mean 'capacity.ub_kib'"));
   EXPECT_THAT(refusal("910b3", {{"clock", "1"}}), HasSubstr("did you mean 'clock_mhz'"));
@@ -164,7 +168,10 @@ TEST_F(ChipFile, Ascend910BWithoutADigitIsFirstGeneration) {
 
 TEST_F(ChipFile, PlatformMistakesNameTheKey) {
   EXPECT_THAT(refusal(write("a.ini", platform("Ascend950", "Ascend950", "ai_core_cnt=1"))),
-              HasSubstr("Accepted: Ascend310, Ascend910, Ascend910B"));
+              HasSubstr("Ascend950, which tiksim does not model"));
+  EXPECT_TRUE(load_chip(write("a3.ini", platform("Ascend910_9399", "Ascend910_93",
+                                                 "ai_core_cnt=2\nvector_core_cnt=4")))
+                  .split);
   EXPECT_THAT(refusal(write("b.ini", platform("Ascend310", "Ascend310", ""))),
               HasSubstr("needs ai_core_cnt under [SoCInfo]"));
   EXPECT_THAT(refusal(write("c.ini", platform("Ascend310", "Ascend310", "ai_core_cnt=two"))),

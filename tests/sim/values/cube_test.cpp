@@ -175,10 +175,11 @@ isa::Fixpipe random_fixpipe(Rig& rig, const Chip::Signature& types) {
     args.layout = FixLayout::nz;
     args.channel_split = types.dst == DType::f32 && rig.coin();
     const Index width = isa::fixpipe_group_width(args, types.dst);
-    args.n_size = round_up(args.n_size, width);
+    args.n_size = round_up(args.n_size, std::min<Index>(width, 16));
+    args.nd_num = 1;
     dst_stride = args.m_size * width / per_block(types.dst) + rig.pick(0, 2);
   }
-  const bool to_l1 = args.layout == FixLayout::nz && rig.coin();
+  const bool to_l1 = args.layout == FixLayout::nz && types.dst != types.src0 && rig.coin();
   const bool adds = !to_l1 && types.dst == DType::f32 && rig.coin();
   return {rig.operand(to_l1 ? L1 : GM, types.dst),
           rig.operand(L0C, types.src0, 64, Rig::Values::wild),
@@ -212,13 +213,15 @@ TEST(Fixpipe, MatchesTheModel) {
     const Index area = args.m_size * args.n_size;
     for (Index i = 0; i < args.nd_num * area; ++i) {
       const Index group = i % area / (args.m_size * width);
-      const Index row = i / width % args.m_size;
-      const Index col = group * width + i % width;
+      const Index inside = i % area % (args.m_size * width);
+      const Index cols = std::min(width, args.n_size - group * width);
+      const Index row = inside / cols;
+      const Index col = group * width + inside % cols;
       const Index from =
           i / area * args.src_nd_stride * 256 + (col / 16 * fix.src_stride + row) * 16 + col % 16;
-      const Index to = i / area * args.dst_nd_stride + i % width +
+      const Index to = i / area * args.dst_nd_stride + inside % cols +
                        (row_major ? row * fix.dst_stride
-                                  : group * fix.dst_stride * per_block(types.dst) + row * width);
+                                  : group * fix.dst_stride * per_block(types.dst) + row * cols);
       if (types.dst == types.src0 && !args.relu && fix.atomic == Atomic::off) {
         rig.copy(fix.dst, to, fix.src, from);
         continue;

@@ -144,7 +144,9 @@ TEST(Load2d, MatchesTheModel) {
                           .dst_gap = rig.chip().features.load2d_dst_gap ? rig.pick(0, 2) : 0,
                           .src_stride = rig.pick(0, 3),
                           .if_transpose = fractal == 256 && src.buffer() == L1 && rig.coin(),
-                          .addr_mode = rig.coin() ? AddrMode::inc : AddrMode::dec};
+                          .addr_mode = rig.coin() || (rig.chip().split && dst.buffer() != L1)
+                                           ? AddrMode::inc
+                                           : AddrMode::dec};
     for (Index r = 0; r < args.repeat; ++r) {
       const Index from = args.index + (args.addr_mode == AddrMode::inc ? r : -r) * args.src_stride;
       for (Index i = 0; i < fractal; ++i) {

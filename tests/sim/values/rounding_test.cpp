@@ -135,7 +135,7 @@ TEST(Functions, ExpIsWithinAnUlpAndTheSameOnEveryTarget) {
   on_every_target([&] {
     std::vector<float> results(inputs.size());
     const float* x = inputs.data();
-    simd().apply(values::Formula::exp, {x, x, x}, std::ssize(inputs), results.data());
+    simd().apply(values::Formula::exp, {x, x}, std::ssize(inputs), results.data());
     if (first.empty()) first = results;
     EXPECT_TRUE(results == first);
   });

@@ -34,7 +34,8 @@ VectorOperand random_operand(Rig& rig, DType type, Index region, const VectorLoo
   const auto values = rig.coin() ? Rig::Values::wild : Rig::Values::tame;
   const Operand at = rig.operand(Buffer::UB, type, region * kRegion + 32 * rig.pick(0, 3), values);
   if (rig.coin()) return {at, 1, loop.lanes / per_block(type)};
-  return {at, rig.pick(0, 3), rig.pick(0, 19)};
+  const bool is_destination = region == 0;
+  return {at, rig.pick(is_destination && rig.chip().split ? 1 : 0, 3), rig.pick(0, 19)};
 }
 
 Index element(const VectorOperand& operand, Index repeat, Index lane) {
@@ -57,12 +58,14 @@ Real greater(Real a, Real b) {
 
 Real lesser(Real a, Real b) { return -greater(-a, -b); }
 
-/// The exact value, or one that rounds as it does.
-Real multiply_add(Real a, Real b, Real c, DType type) {
-  return type == DType::f32 ? std::fmaf(a, b, c) : a * b + c;
+Real multiply_add(Real a, Real b, Real c, DType type, bool saturates) {
+  const Real product = rounded(a * b, type);
+  if (!saturates || std::isfinite(product)) return product + c;
+  const Real largest = type == DType::f16 ? 65504 : std::numeric_limits<float>::max();
+  return (std::isnan(product) ? 0 : std::copysign(largest, product)) + c;
 }
 
-Real float_model(Op op, Real a, Real b, Real d, DType type) {
+Real float_model(Op op, Real a, Real b, Real d, DType type, bool saturates) {
   // clang-format off
   switch (op) {
     case vadd: case vadds: return a + b;
@@ -71,8 +74,8 @@ Real float_model(Op op, Real a, Real b, Real d, DType type) {
     case vdiv:             return a / b;
     case vmax: case vmaxs: return greater(a, b);
     case vmin: case vmins: return lesser(a, b);
-    case vmla: case vaxpy: return multiply_add(a, b, d, type);
-    case vmadd:            return multiply_add(a, d, b, type);
+    case vmla: case vaxpy: return multiply_add(a, b, d, type, saturates);
+    case vmadd:            return multiply_add(a, d, b, type, saturates);
     case vsqrt:            return std::sqrt(a);
     case vabs:             return std::abs(a);
     case vrelu:            return greater(a, 0);
@@ -117,7 +120,7 @@ void check_elementwise(Rig& rig, const isa::Elementwise& vector) {
         vector.src1 ? get(vector.src1) : rounded(vector.scalar.real, vector.src0.at.dtype);
     if (!is_float(type)) return rig.put_bits(vector.dst.at, to, integer_model(vector, a, b));
     const Real d = op == vmla || op == vmadd || op == vaxpy ? get(vector.dst) : 0;
-    rig.put(vector.dst.at, to, float_model(op, a, b, d, type));
+    rig.put(vector.dst.at, to, float_model(op, a, b, d, type, rig.chip().saturates));
   });
   rig.check(vector);
 }
@@ -186,19 +189,19 @@ TEST(RunningAccumulation, ReadsWhatTheRepeatBeforeWrote) {
   }
 }
 
-TEST(Fused, RoundsOnceInF16) {
-  // 3 x 683 = 2049 lies midway between two f16 values, and f32 is too short to keep 2^-24 beside
-  // it.
+TEST(MultiplyAdd, RoundsTheProductBeforeItAdds) {
+  // 3 x 683 = 2049 lies midway between two f16 values, and becomes 2048. One rounding would give
+  // 2050, 2050 and 1.
   Rig rig(second_generation(), 1);
   const Operand dst = rig.operand(Buffer::UB, DType::f16);
   const Operand src = rig.operand(Buffer::UB, DType::f16, kRegion);
-  rig.set(dst, {0x1p-24, -0x1p-24, 0});
+  rig.set(dst, {0x1p-24, 1, -2048});
   rig.set(src, {683, 683, 683});
   on_every_target([&] {
     rig.run(isa::Elementwise{vaxpy, loop_of(DType::f16, 1), {dst}, {src}, {}, 3.0});
-    EXPECT_EQ(rig.result(dst, 0), 2050);
+    EXPECT_EQ(rig.result(dst, 0), 2048);
     EXPECT_EQ(rig.result(dst, 1), 2048);
-    EXPECT_EQ(rig.result(dst, 2), 2048);
+    EXPECT_EQ(rig.result(dst, 2), 0);
   });
 }
 
@@ -358,11 +361,13 @@ TEST(Comparisons, MatchTheModel) {
       for_each_lane(loop, [&](Index repeat, Index lane) {
         const Real a = rig.get(src0.at, element(src0, repeat, lane));
         const Real b = rig.get(src1.at, element(src1, repeat, lane));
-        const std::array holds{(a < b), (a > b), a <= b, a >= b, a == b, a != b};
+        const std::array holds{(a < b), (a > b), a <= b,
+                               a >= b,  a == b,  a != b && !(std::isnan(a) && std::isnan(b))};
         if (holds[how]) bytes[(repeat * loop.lanes + lane) / 8] |= 1U << lane % 8;
       });
       for (Index i = 0; i < std::ssize(bytes); ++i) rig.put_bits(dst, i, bytes[i]);
-      rig.check(isa::Comparison{op, static_cast<Compare>(how), loop, dst, src0, src1});
+      rig.check(isa::Comparison{op, static_cast<Compare>(how), loop, dst, src0, src1},
+                how != static_cast<int>(Compare::ne));
     });
   }
 }

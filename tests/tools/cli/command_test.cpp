@@ -78,7 +78,7 @@ TEST_F(Command, RefusesAWrongRequestWithItsCauseAndWhatIsAccepted) {
            {"run matmul --timing", "did you mean '--timing-only'"},
            {"run matmul --chip 910b", "did you mean '910b1'"},
            {"run matmul --out ''", "the value of --out is empty"},
-           {"run matmul --chip 920", "Accepted: 310, 910a"},
+           {"run matmul --chip 920", "Accepted: 310, 910_9362"},
            {"run matmul -p tilem=16", "did you mean 'tile_m'"},
            {"run matmul -p m", "NAME=VALUE"},
            {"run matmul -p m=0", "from 1 to 1048576"},
@@ -139,12 +139,81 @@ TEST_F(Command, LosesNoEarlierResultToAFullDiskOrATypo) {
               says("cannot write", "exit 2"));
   EXPECT_EQ(shell("ls -A run; cksum run/*"), saved);
 
-  write("rows.csv", "earlier");
+  ASSERT_THAT(tiksim("sweep elementwise -p n=32 --csv rows.csv"), says("exit 0"));
+  const std::string earlier = read("rows.csv");
   EXPECT_THAT(tiksim("sweep elementwise -p nn=64,128 --csv rows.csv"), says("'nn'", "exit 2"));
-  EXPECT_EQ(read("rows.csv"), "earlier");
+  EXPECT_EQ(read("rows.csv"), earlier);
   EXPECT_THAT(tiksim("sweep elementwise -p n=64,128 --csv /dev/full"), says("No space", "exit 2"));
   EXPECT_THAT(tiksim("sweep elementwise -p n=64,128 --csv rows.csv"),
               says("Resuming after 2 points", "exit 0"));
+}
+
+TEST_F(Command, ReplacesOnlyWhatTheSameOptionWrote) {
+  write("s.toml", "kernel = 'elementwise'\n[params]\nn = 64\n");
+  ASSERT_THAT(shell("tiksim run s.toml --trace --out run && tiksim test --update s.toml"),
+              says("exit 0"));
+  for (const std::string command :
+       {"sweep s.toml --csv", "sweep s.toml --html", "test s.toml --junit",
+        "tune s.toml --budget 1 --save", "accuracy --only bw_mul_b1 --svg",
+        "export run --format html -o", "export run --format vcd -o",
+        "export run --format perfetto -o"}) {
+    write("mine.toml", "kernel = 'matmul'\n[params]\nm = 16  # By hand.\n");
+    const std::string mine = read("mine.toml");
+    EXPECT_THAT(tiksim(command + " mine.toml"), says("would replace", "exit 2")) << command;
+    EXPECT_EQ(read("mine.toml"), mine);
+    EXPECT_THAT(
+        shell("rm -f new.toml; for i in 1 2; do tiksim " + command + " new.toml || exit; done"),
+        says("exit 0"))
+        << command;
+  }
+  write("profile/PipeUtilization.csv", "from a board");
+  EXPECT_THAT(tiksim("export run --format msprof -o profile"), says("real profile", "exit 2"));
+  EXPECT_THAT(shell("for i in 1 2; do tiksim export run --format msprof -o own || exit; done"),
+              says("exit 0"));
+  write("other/trace.db", "mine");
+  EXPECT_THAT(tiksim("run s.toml --trace --out other"), says("would replace", "exit 2"));
+  write("s.baseline", "my notes");
+  EXPECT_THAT(tiksim("test --update s.toml"), says("exit 2"));
+  EXPECT_EQ(read("s.baseline"), "my notes");
+}
+
+TEST_F(Command, PrintsJsonForARefusalToo) {
+  EXPECT_THAT(shell("tiksim run matmul -p mm=1 --json 2>/dev/null"),
+              says("{", "\"error\": ", "'mm'", "\"status\": 2", "exit 2"));
+}
+
+TEST_F(Command, TakesATolerancePerOutputAndABudgetPerChip) {
+  ASSERT_THAT(tiksim("run elementwise -p n=64 --out other --seed 1"), says("exit 0"));
+  const std::string run = "run elementwise -p n=64 --expect y=other/y.npy ";
+  EXPECT_THAT(tiksim(run + "--atol 100 --atol y=0"), says("exit 1"));
+  EXPECT_THAT(tiksim(run + "--atol y=100 --out run"), says("atol 100", "exit 0"));
+  EXPECT_THAT(tiksim("run run/scenario.toml"), says("atol 100", "exit 0"));
+  EXPECT_THAT(tiksim(run + "--rtol z=1"), says("'z'", "exit 2"));
+
+  const std::string scenario =
+      "kernel = 'elementwise'\nchips = ['910b3', '910a']\n[params]\nn = 64\n[budget]\ncycles = 1\n";
+  write("s.toml", scenario + "[budget.Ascend910A]\ncycles = 1e6\n");
+  EXPECT_THAT(tiksim("test --update s.toml"),
+              says("on 910b3: cycles over budget", "updated s.toml on 910a"));
+  write("s.toml", scenario + "[budget.910b4]\ncycles = 1e6\n");
+  EXPECT_THAT(tiksim("test s.toml"), says("s.toml:8", "'910b4'", "exit 2"));
+}
+
+TEST_F(Command, OpensEveryFileOfTheFirstRelease) {
+  std::filesystem::copy(repository() / "tests/released/v1", ".",
+                        std::filesystem::copy_options::recursive);
+  for (const char* command :
+       {"describe chip.toml", "run matmul -p m=32 --chip whole_chip.toml",
+        "run attention_run/scenario.toml --expect y=attention_run/y.npy",
+        "inspect attention_run --critical-path", "inspect attention_run --by line",
+        "diff attention_run attention_run", "export attention_run -o page.html",
+        "export attention_run -o events.json", "merge shard1.csv shard2.csv",
+        "accuracy measurements.csv"}) {
+    EXPECT_THAT(tiksim(command), says("exit 0")) << command;
+  }
+  // Cycles may move with the model, but then the kernel is not blamed.
+  EXPECT_THAT(tiksim("test scenarios"),
+              testing::AnyOf(says("2 passed"), says("tiksim or the chip model has changed")));
 }
 
 constexpr std::string_view kUnrulyKernel = R"(#include <csignal>
@@ -196,7 +265,8 @@ TEST_F(Command, CompilesCachesAndSupervisesAUsersKernel) {
   write("press", "");
   const std::string sweep = "tiksim sweep k.cpp -j 1 -p fault=a,b,ctrl-c,d --csv ";
   EXPECT_THAT(command(sweep + "resumed.csv"), says("The same command resumes"));
-  EXPECT_THAT(command(sweep + "resumed.csv"), says("Resuming after 2 points", "4 ok", "exit 0"));
+  EXPECT_THAT(command(sweep + "resumed.csv"),
+              says("Resuming after 2 points", "4 unverified", "exit 0"));
   EXPECT_THAT(command(sweep + "whole.csv"), Not(says("Resuming")));
   EXPECT_EQ(read("resumed.csv"), read("whole.csv"));
   EXPECT_EQ(read("compilations"), "\n");

@@ -47,8 +47,18 @@ struct Shard {
 Shard parse_shard(std::string_view text);
 
 struct SweepRow {
-  /// `no_fit`: a buffer overflowed. It and `refused` are no failures. `fault` is tiksim's own.
-  enum class Status : std::uint8_t { ok, refused, no_fit, wrong, crash, timeout, fault };
+  /// `unverified`: it ran with no finding, but there was nothing to compare its values with.
+  /// `no_fit`: a buffer overflowed. These and `refused` are no failures. `fault` is tiksim's own.
+  enum class Status : std::uint8_t {
+    ok,
+    unverified,
+    refused,
+    no_fit,
+    wrong,
+    crash,
+    timeout,
+    fault
+  };
 
   Index point = 0;                  ///< From 0, with the last axis changing fastest.
   std::vector<std::string> values;  ///< One for each axis.
@@ -65,6 +75,7 @@ struct SweepRow {
 
   /// Empty if this point has no such figure.
   std::string figure(std::string_view name) const;
+  bool ran_well() const { return status <= Status::unverified; }
   bool failed() const { return status >= Status::wrong; }
   bool operator==(const SweepRow&) const = default;
 };

@@ -16,6 +16,9 @@ using ChipOverrides = std::map<std::string, std::string>;
 
 std::vector<std::string> builtin_chips();
 
+/// "910b3" for "Ascend910B3", and for a chip file its name without folder and extension.
+std::string short_chip_name(std::string_view name_or_file);
+
 /// Whether `load_chip` reads this as a path rather than as a built-in chip's name.
 bool is_chip_file(std::string_view name_or_file);
 

@@ -51,6 +51,7 @@ struct Comparison {
   Shape lowest;                   ///< The corners of the box that holds every mismatch.
   Shape highest;
   std::optional<Tolerance> tolerance = {};  ///< Empty in a report of tiksim 0.1.
+  Index non_finite = 0;  ///< The mismatches in which either value is NaN or infinite.
 };
 
 /// One step on the way to an output element, for --explain.

@@ -51,6 +51,7 @@ struct RunOptions {
   std::optional<bool> auto_sync = {};
   std::optional<double> rtol = {};  ///< As for numpy's allclose.
   std::optional<double> atol = {};
+  std::map<std::string, Closeness> compare = {};  ///< By output; it goes before `rtol` and `atol`.
 };
 
 struct Result {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <limits>
+#include <optional>
 
 #include "tiksim/dsl/random.hpp"
 
@@ -15,11 +17,22 @@ struct GmOptions {
   bool l2_bypass = false;
 };
 
-/// An element passes within absolute + relative * |expected| + of_largest * max |expected|.
+/// An element passes within absolute + relative * |expected| + of_largest * max |expected| +
+/// min(of_nearby * the size of the values near it, nearby_limit).
 struct Tolerance {
   double absolute = 0;
   double relative = 0;
   double of_largest = 0;
+  /// For sums that cancel, whose error follows their neighbours' size and not their own. That size
+  /// is the 90th percentile among 256 adjacent elements, so that no outlier sets it.
+  double of_nearby = 0;
+  double nearby_limit = std::numeric_limits<double>::infinity();
+};
+
+/// A user's tolerance, as for numpy's allclose. A part that is left out keeps its default.
+struct Closeness {
+  std::optional<double> rtol = {};
+  std::optional<double> atol = {};
 };
 
 }  // namespace tiksim

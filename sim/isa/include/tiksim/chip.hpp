@@ -65,8 +65,16 @@ struct Chip {
 
   std::shared_ptr<const ChipFigures> figures;
 
+  /// The reserved bytes are those that the vendor's library takes by default. A kernel that uses
+  /// them may still be right on a board, so that is no error.
+  PerBuffer<bool> reserved_by_default;
+
   Index cores(Unit unit) const { return unit == Unit::vector ? vector_cores : cube_cores; }
   Index usable(Buffer buffer) const { return capacity[buffer] - reserved[buffer]; }
+  /// The bytes beyond which a kernel is surely wrong.
+  Index limit(Buffer buffer) const {
+    return reserved_by_default[buffer] ? capacity[buffer] : usable(buffer);
+  }
   bool has_path(Buffer from, Buffer to) const { return pipes[from][to].has_value(); }
   bool has(DType type) const;
   bool has(Op op) const;

@@ -39,4 +39,7 @@ std::string summary_of(const Finding& finding);
 /// The first error finding or mismatch, on one line. Empty for a run that passed.
 std::string failure_of(const Report& report);
 
+/// What `--json` prints in place of a result, where the command ends with this status.
+std::string error_json(std::string_view message, int status);
+
 }  // namespace tiksim

@@ -26,6 +26,8 @@ struct RunSettings {
   bool in_process = false;
   std::function<void(const Progress&)> on_progress = {};
   std::vector<RecorderFactory> recorders = {};  ///< Their files are saved with the rest, in `out`.
+  std::vector<std::string> recorded =
+      {};  ///< The names of those files, so that a clash shows before the run.
 };
 
 /// Throws RequestError as `run` does, and for a kernel file that does not compile.

@@ -17,6 +17,7 @@ Report load_report(const std::filesystem::path& folder);
 /// Throws RequestError if saving the run would replace a file that it reads, or that no earlier run
 /// saved. `describe` is called only where the names of the outputs matter.
 void require_safe_to_save(const std::filesystem::path& folder, const Scenario& scenario,
+                          const std::vector<std::string>& recorded,
                           const std::function<KernelDescription()>& describe);
 
 /// Writes each output as NAME.npy.

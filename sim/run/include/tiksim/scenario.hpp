@@ -27,6 +27,10 @@ struct Expectations {
   std::set<Kind> findings = {};
   std::map<std::string, Drift> drift = {};
   std::map<std::string, double> budget = {};
+  /// By the chip's name. A chip's own entry goes before that of `budget`.
+  std::map<std::string, std::map<std::string, double>> chip_budgets = {};
+
+  std::map<std::string, double> budget_on(const std::string& chip) const;
 };
 
 /// How Ascend C is built and started.
@@ -63,6 +67,7 @@ struct Scenario {
   std::optional<bool> auto_sync = {};
   std::optional<double> rtol = {};
   std::optional<double> atol = {};
+  std::map<std::string, Closeness> compare = {};  ///< By output.
 };
 
 /// Its paths come back joined to the file's folder. Throws RequestError.

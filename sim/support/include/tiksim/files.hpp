@@ -21,6 +21,17 @@ std::ifstream open_file(const std::filesystem::path& file);
 /// The whole file, less a byte-order mark. Throws RequestError, also past `max_bytes`.
 std::string read_text(const std::filesystem::path& file, Index max_bytes);
 
+/// Its first 4 KiB; empty unless it is a regular file.
+std::string head_of(const std::filesystem::path& file);
+
+/// Throws RequestError if `file` holds something other than an earlier output of the same kind,
+/// which `is_own` tells from the file's head. `option` is how the user named it.
+void require_own_file(const std::filesystem::path& file, std::string_view option,
+                      const std::function<bool(const std::string&)>& is_own);
+/// The same, where the head of such an output holds `signature`.
+void require_own_file(const std::filesystem::path& file, std::string_view option,
+                      std::string_view signature);
+
 /// Creates the folder and its parents where they are missing. Throws RequestError.
 void make_folder(const std::filesystem::path& folder);
 

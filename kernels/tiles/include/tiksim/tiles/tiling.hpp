@@ -35,8 +35,13 @@ constexpr Index tile_unit(DType type) { return size_of(type) == 1 ? 32 : 16; }
 /// Fills the sizes that `given` leaves open, so as to keep `cores` cores busy.
 Tiling complete_tiling(const Chip& chip, const GemmShape& shape, Index cores, Tiling given = {});
 
-/// Refuses a type or a tiling that the chip cannot run, with needed against available.
-void require_tiling(const Tik& tik, DType type, const Tiling& tiling);
+/// Refuses a type or a tiling that the chip cannot run, with needed against available. A kernel
+/// that lacks the parameters tile_m, tile_n, tile_k and l1_buffers gives its own `mend`.
+void require_tiling(const Tik& tik, DType type, const Tiling& tiling, std::string_view mend = {});
+
+/// The mend where no parameter changes the tiles.
+inline constexpr std::string_view kFixedTiles =
+    "This kernel's tiles are fixed, so it needs a chip with more room";
 
 /// Refuses an output type to which the chip cannot drain products of `type`.
 void require_drain(const Tik& tik, DType type, DType out);

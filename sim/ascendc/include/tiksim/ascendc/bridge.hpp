@@ -45,6 +45,7 @@ struct Address {
   Operand local;  ///< For GM it gives only the element type, and whether to bypass L2.
   const void* pointer = nullptr;
   bool in_gm = false;
+  bool uncached = false;  ///< A scalar access goes past the scalar cache.
 };
 
 // The core
@@ -135,6 +136,14 @@ void pipe_barrier(Pipe pipe, const Call& at);
 void sync_all(bool vector_cores_only, const Call& at);
 void cross_core_set(Index mode, Pipe pipe, Index id, const Call& at);
 void cross_core_wait(Index id, const Call& at);
+/// One line of the scalar cache; or, for an address that is not in GM, all of them.
+void clean_cache(const Address& element, const Call& at);
+void data_barrier(const Call& at);
+/// Polls the mark of a core and an event until it is `awaited`, 0 or 1, and then stores the other.
+void flip_mark(const Address& marks, const Operand& copy, Index core, Index event,
+               std::int32_t awaited, const Call& at);
+/// The first `cores` vector cores each raise their own count, and poll until all have.
+void meet_by_marks(const Address& marks, const Operand& copy, Index cores, const Call& at);
 
 // Copies
 

@@ -212,6 +212,9 @@ class Core {
     return {value, known, at};
   }
   void write(const Operand& element, Immediate value, Source at = Source::current());
+  /// Scalar accesses to GM go through a cache of 64 B lines, which barriers leave alone. This
+  /// writes the element's line back and drops it. Without an element it does so for every line.
+  void data_cache_clean(const Operand& element = {}, Source at = Source::current());
   /// C++ arithmetic takes no simulated time; this charges `cycles` to the scalar unit.
   void scalar_work(Index cycles, Source at = Source::current());
 

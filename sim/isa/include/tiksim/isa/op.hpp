@@ -15,7 +15,7 @@
   X(vadds) X(vmuls) X(vmaxs) X(vmins) X(vshl) X(vshr) X(vaxpy) X(vector_dup) X(vconv)              \
   X(vcadd) X(vcmax) X(vcmin) X(vcgadd) X(vcgmax) X(vcgmin) X(vcpadd)                               \
   X(vcmp) X(vcmpv) X(vsel) X(mov_cmpmask) X(vtranspose) X(vnchwconv) X(vbrcb)                      \
-  X(scalar_read) X(scalar_write) X(scalar_work)                                                    \
+  X(scalar_read) X(scalar_write) X(scalar_work) X(data_cache_clean) X(data_barrier)                \
   X(set_flag) X(wait_flag) X(pipe_barrier) X(block_barrier) X(cross_core_set) X(cross_core_wait)
 // clang-format on
 

@@ -5,6 +5,7 @@
 #include "basic/copy.h"
 #include "basic/cube.h"
 #include "basic/language.h"
+#include "basic/marks.h"
 #include "basic/pipe.h"
 #include "basic/reduce.h"
 #include "basic/select.h"

@@ -36,16 +36,6 @@ void SyncAll(TIKSIM_HERE) {
   sim::sync_all(kVectorCoresOnly, at("SyncAll"));
 }
 
-/// The form that meets by polling GM. Its two workspaces are not touched here.
-template <bool = true>
-void SyncAll(const GlobalTensor<int32_t>& /*flags*/, const LocalTensor<int32_t>& /*copy*/,
-             int32_t cores = 0, TIKSIM_HERE) {
-  if (cores != 0 && cores != block_num * sim::sub_blocks())
-    sim::not_provided("a meeting of only some cores", at("SyncAll"));
-  sim::note("it is timed as the form with no workspace, which is faster", at("SyncAll"));
-  sim::sync_all(true, at("SyncAll"));
-}
-
 template <uint8_t kMode, pipe_t kPipe>
 void CrossCoreSetFlag(uint16_t id, TIKSIM_HERE) {
   sim::cross_core_set(kMode, sim::pipe_of(kPipe), id, at("CrossCoreSetFlag"));

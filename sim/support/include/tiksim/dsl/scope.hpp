@@ -5,7 +5,7 @@
 
 namespace tiksim {
 
-/// Keeps a mode of a core switched on until it leaves scope.
+/// Calls a function when it leaves scope, such as one that switches a mode of a core off again.
 class [[nodiscard]] Scope {
  public:
   explicit Scope(std::function<void()> close) : close_(std::move(close)) {}

@@ -1,0 +1,65 @@
+// The library's meetings through GM. A mark is the first word of a 32 B block.
+#include "ascendc/core.hpp"
+
+namespace tiksim::ascendc {
+namespace {
+
+class MarkTable {
+ public:
+  MarkTable(const Address& marks, const Operand& copy, const Call& at)
+      : marks_(marks), copy_(copy), at_(at) {}
+
+  std::int32_t load(Index slot) const {
+    copy({copy_}, block(slot), DataMoveArgs{}, at_);
+    Core::current().order(Pipe::MTE2, Pipe::S, at_);
+    std::int32_t value = 0;
+    read_element({copy_}, &value, sizeof value, at_);
+    return value;
+  }
+
+  void store(Index slot, std::int32_t value) const {
+    write_element({copy_}, &value, sizeof value, at_);
+    pipe_barrier(Pipe::ALL, at_);
+    copy(block(slot), {copy_}, DataMoveArgs{}, at_);
+    pipe_barrier(Pipe::ALL, at_);
+  }
+
+ private:
+  Address block(Index slot) const {
+    Address mark = marks_;
+    mark.pointer = static_cast<const std::byte*>(marks_.pointer) + slot * kBlockBytes;
+    return mark;
+  }
+
+  Address marks_;
+  Operand copy_;
+  Call at_;
+};
+
+}  // namespace
+
+void flip_mark(const Address& marks, const Operand& copy, Index core, Index event,
+               std::int32_t awaited, const Call& at) {
+  if (Core::of_kind(CoreKind::vector, at) == nullptr) return;
+  const MarkTable table(marks, copy, at);
+  const Index slot = event * block_num * sub_blocks() + core;
+  pipe_barrier(Pipe::ALL, at);
+  while (table.load(slot) != awaited) {
+  }
+  table.store(slot, 1 - awaited);
+}
+
+void meet_by_marks(const Address& marks, const Operand& copy, Index cores, const Call& at) {
+  if (Core::of_kind(CoreKind::vector, at) == nullptr) return;
+  const MarkTable table(marks, copy, at);
+  const Index own = block_idx * sub_blocks() + sub_block_index();
+  pipe_barrier(Pipe::ALL, at);
+  const std::int32_t round = table.load(own) + 1;
+  table.store(own, round);
+  for (Index other = 0; other < cores; ++other) {
+    while (table.load(other) < round) {
+    }
+  }
+}
+
+}  // namespace tiksim::ascendc
