@@ -28,7 +28,8 @@ include(${PROJECT_SOURCE_DIR}/cmake/prelude.cmake)
 
 # One run
 tiksim_folder(report USES device PRIVATE nlohmann_json::nlohmann_json)
-tiksim_folder(host USES dsl ascendc PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
+tiksim_folder(host USES dsl ascendc
+  PRIVATE ${CMAKE_DL_LIBS} Threads::Threads nlohmann_json::nlohmann_json)
 target_compile_definitions(tiksim_host PRIVATE TIKSIM_ASCENDC_FLAGS="${ascendc_flags}")
 tiksim_folder(run USES host report PRIVATE nlohmann_json::nlohmann_json)
 

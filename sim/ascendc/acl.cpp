@@ -50,6 +50,13 @@ aclError copy_bytes(void* dst, std::size_t room, const void* src, std::size_t si
   return ACL_SUCCESS;
 }
 
+aclError now_or_captured(const std::function<aclError()>& task) {
+  std::optional<Runtime::Tasks>& capture = Runtime::active().capture;
+  if (!capture) return task();
+  capture->emplace_back(task);
+  return ACL_SUCCESS;
+}
+
 /// For a stream or a context, which hold nothing.
 void* any_handle() {
   static char handle = 0;
@@ -150,6 +157,38 @@ aclError aclrtMemset(void* dst, size_t room, int32_t value, size_t bytes, front:
     return ACL_ERROR_INVALID_PARAM;
   return front::copy_bytes(dst, room, std::string(bytes, static_cast<char>(value)).data(), bytes,
                            at("aclrtMemset"));
+}
+
+aclError aclrtMemcpyAsync(void* dst, size_t room, const void* src, size_t bytes,
+                          aclrtMemcpyKind kind, aclrtStream /*stream*/, front::Line at) {
+  return front::now_or_captured([=] { return aclrtMemcpy(dst, room, src, bytes, kind, at); });
+}
+
+aclError aclrtMemsetAsync(void* dst, size_t room, int32_t value, size_t bytes,
+                          aclrtStream /*stream*/, front::Line at) {
+  return front::now_or_captured([=] { return aclrtMemset(dst, room, value, bytes, at); });
+}
+
+aclError aclmdlRICaptureBegin(aclrtStream /*stream*/, aclmdlRICaptureMode /*mode*/) {
+  front::Runtime::active().capture.emplace();
+  return ACL_SUCCESS;
+}
+
+aclError aclmdlRICaptureEnd(aclrtStream /*stream*/, aclmdlRI* model) {
+  auto capture = std::exchange(front::Runtime::active().capture, {});
+  return capture ? front::answer(model, new front::Runtime::Tasks(std::move(*capture)))
+                 : ACL_ERROR_FAILURE;
+}
+
+aclError aclmdlRIExecuteAsync(aclmdlRI model, aclrtStream /*stream*/) {
+  if (model == nullptr) return ACL_ERROR_INVALID_PARAM;
+  for (const auto& task : *static_cast<front::Runtime::Tasks*>(model)) task();
+  return ACL_SUCCESS;
+}
+
+aclError aclmdlRIDestroy(aclmdlRI model) {
+  delete static_cast<front::Runtime::Tasks*>(model);
+  return ACL_SUCCESS;
 }
 
 namespace platform_ascendc {

@@ -33,6 +33,24 @@ Operand copied(Core& core, const Address& side, const Call& at) {
   return operand;
 }
 
+/// No instruction makes fractals in UB, so each group of columns takes a copy.
+void copy_column_groups(const Operand& dst, Address src, const Nd2NzArgs& args, const Call& at) {
+  const Index size = dst.element_bytes();
+  const auto* start = static_cast<const std::byte*>(src.pointer);
+  for (Index matrix = 0; matrix < args.nd_num; ++matrix) {
+    for (Index done = 0; done < args.nd_d * size; done += kBlockBytes) {
+      const Index bytes = std::min(kBlockBytes, args.nd_d * size - done);
+      src.pointer = start + matrix * args.src_nd_stride.value_or(0) * size + done;
+      copy_pad({advanced(dst, matrix * args.dst_nd_stride.value_or(0) * size +
+                                  done * args.dst_c0_stride.value_or(0))},
+               src,
+               {args.nd_n, bytes, args.dst_n_stride - 1,
+                args.src_n_stride.value_or(0) * size - bytes, (kBlockBytes - bytes) / size, 0, 0},
+               at);
+    }
+  }
+}
+
 }  // namespace
 
 void copy(const Address& dst, const Address& src, const DataMoveArgs& args, const Call& at) {
@@ -67,7 +85,7 @@ void copy_pad(const Address& dst, const Address& src, DataMovePadArgs args, cons
 void copy_nd2nz(const Operand& dst, const Address& src, const Nd2NzArgs& args, const Call& at) {
   Core* core = copying_core({dst}, src, at);
   if (core == nullptr) return;
-  if (lies_in({dst}, Buffer::UB)) not_provided("Nd2NzParams for a copy into UB", at);
+  if (lies_in({dst}, Buffer::UB)) return copy_column_groups(dst, src, args, at);
   core->issue(
       isa::Nd2Nz{copied(*core, {dst}, at), copied(*core, src, at), args.nd_num, args.nd_n,
                  args.nd_d, args.src_nd_stride.value_or(0), args.src_n_stride.value_or(0),
@@ -77,13 +95,15 @@ void copy_nd2nz(const Operand& dst, const Address& src, const Nd2NzArgs& args, c
 
 void set_pad_value(Immediate value) { Core::current().pad_value = value; }
 
-void set_atomic_add(DType dtype, const Call& at) {
+void set_atomic(std::optional<AtomicOp> op, DType dtype, const Call& at) {
+  const isa::AtomicMode now = Core::current().run().atomic_mode();
+  if (!op && now == Atomic::off) return;
   for (const Atomic mode :
        {Atomic::f32, Atomic::f16, Atomic::i16, Atomic::i32, Atomic::i8, Atomic::bf16}) {
     if (isa::atomic_dtype(mode) == dtype)
-      return exec::set_atomic(Core::current().run(), mode, place_of(at));
+      return exec::set_atomic(Core::current().run(), {mode, op.value_or(now.op)}, place_of(at));
   }
-  not_provided("atomic adds of this type, which the chip lacks", at);
+  not_provided("atomic stores of this type, which the chip lacks", at);
 }
 
 void set_atomic_none() { Core::current().run().set_atomic_mode(Atomic::off, Source::current()); }

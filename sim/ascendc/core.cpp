@@ -113,11 +113,6 @@ Operand Core::operand_at(Buffer buffer, Index address, DType dtype, const Call& 
   return operand;
 }
 
-Operand Core::accumulator(DType dtype, const Call& at) {
-  return name({Buffer::CMP, kBlockBytes, kBlockBytes, dtype, "the result register", false, true},
-              at);
-}
-
 void Core::require_computed(const Operand& from, Index bytes, const Call& at) {
   if (run_.memory().any_skipped(from, {from.address(), bytes})) {
     throw NeedsValues(fmt::format(

@@ -64,8 +64,6 @@ class Core {
   Operand name(const exec::RawRequest& request, const Call& at);
   /// For a bare address: inside the tensor that was named there last.
   Operand operand_at(Buffer buffer, Index address, DType dtype, const Call& at);
-  /// The register in which a reduction leaves its result.
-  Operand accumulator(DType dtype, const Call& at);
   /// For bytes that the kernel's own code is about to see. Throws NeedsValues.
   void require_computed(const Operand& from, Index bytes, const Call& at);
   void fetch(const Operand& from, void* value, Index bytes, const Call& at);
@@ -78,6 +76,7 @@ class Core {
 
   Queues queues{*this};
   FixpipeRegisters fixpipe;
+  CubeRegisters cube;
   std::optional<Immediate> pad_value;
   std::optional<double> deq_scale;
   std::uint8_t* system_workspace;

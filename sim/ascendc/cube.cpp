@@ -7,6 +7,13 @@ namespace tiksim::ascendc {
 
 FixpipeRegisters& fixpipe_registers() { return Core::current().fixpipe; }
 
+CubeRegisters& cube_registers() { return Core::current().cube; }
+
+void load3dv2(const Operand& dst, const Operand& src, const Load3dv2Args& args, const Call& at) {
+  if (Core* core = Core::of_kind(CoreKind::cube, at))
+    core->issue(isa::Load3dv2{dst, src, args}, at);
+}
+
 void fill(const Operand& dst, Immediate value, Index repeat, Index blocks, Index gap,
           const Call& at) {
   Core* core = Core::of_kind(CoreKind::cube, at);
@@ -44,6 +51,8 @@ void mmad(const Operand& dst, const Operand& a, const Operand& b, MmadArgs args,
   } else {
     args.bias_tensor = {};
   }
+  args.hf32 = core->cube.hf32 && a.dtype == DType::f32;
+  args.hf32_ties_to_zero = core->cube.hf32_ties_to_zero;
   exec::issue_mmad(core->run(), {dst, a, b, args}, place_of(at));
 }
 

@@ -1,11 +1,10 @@
 // --entry: one launch, whose arguments come from the command line.
 #include <fmt/format.h>
 
+#include "ascendc/given_tensors.hpp"
 #include "ascendc/program.hpp"
 #include "ascendc/runtime.hpp"
-#include "support/npy.hpp"
 #include "tiksim/error.hpp"
-#include "tiksim/files.hpp"
 #include "tiksim/text.hpp"
 #include "values/elements.hpp"
 
@@ -13,32 +12,6 @@ namespace tiksim::ascendc {
 namespace {
 
 constexpr Index kDefaultWorkspaceBytes = 2 * kSystemWorkspaceBytes;
-
-/// From "f16:8x1024".
-StoredArray parse_tensor(const std::string& name, const std::string& text) {
-  const std::size_t colon = text.find(':');
-  const std::optional<DType> dtype = parse_dtype(text.substr(0, colon));
-  if (!dtype || colon == std::string::npos) {
-    throw RequestError(fmt::format(
-        "--tensor {} is '{}', but must be a type and a shape, such as f16:8x1024", name, text));
-  }
-  const std::map<std::string, ParamValue> given{{name, text.substr(colon + 1)}};
-  return {*dtype, Parameters(given).list(name, {}, {}, {.min = 0})};
-}
-
-/// A raw file holds as many elements as fit.
-StoredArray stored_in(const TensorSource& source, DType raw_type) {
-  if (const auto* array = std::get_if<Array>(&source)) return {array->dtype(), array->shape()};
-  const auto& file = std::get<std::filesystem::path>(source);
-  std::ifstream in = open_file(file);
-  if (extension_of(file) != ".npy")
-    return {raw_type, {static_cast<Index>(std::filesystem::file_size(file)) / size_of(raw_type)}};
-  try {
-    return read_npy_header(in);
-  } catch (const std::exception& error) {
-    throw RequestError(fmt::format("'{}': {}", file.string(), error.what()));
-  }
-}
 
 Range range_of(DType dtype) {
   return {.min = values::clamp_to(dtype, Range{}.min),
@@ -58,7 +31,7 @@ class RequestBinder final : public Binder {
     TensorRole role = expected && !given ? TensorRole::output : TensorRole::inout;
     StoredArray form{DType::u8, {kDefaultWorkspaceBytes}};
     if (auto stated = unused_.extract(name)) {
-      form = parse_tensor(name, stated.mapped());
+      form = parse_tensor(run_, name, stated.mapped());
     } else if (given || expected) {
       form = stored_in(given ? options.inputs.at(name) : options.expect.at(name), dtype);
       // A typed pointer knows better than a file, whose values are then converted.
@@ -107,16 +80,7 @@ class RequestBinder final : public Binder {
   }
 
   /// Only the run shows which tensors are results.
-  void collect_results() {
-    for (auto [tensor, role] : tensors_) {
-      const std::string& name = tensor->info().name;
-      if (role == TensorRole::inout && !tensor->stored_by_core() &&
-          !run_.options().expect.contains(name))
-        role = TensorRole::input;
-      run_.tensors().describe(*tensor, role);
-      if (is_result(role)) tensor->unmap();
-    }
-  }
+  void collect_results() { settle_roles(run_, tensors_); }
 
  private:
   /// What `bytes` hold is the default.

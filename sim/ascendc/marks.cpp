@@ -36,6 +36,8 @@ class MarkTable {
   Call at_;
 };
 
+Index own_slot() { return block_idx * sub_blocks() + sub_block_index(); }
+
 }  // namespace
 
 void flip_mark(const Address& marks, const Operand& copy, Index core, Index event,
@@ -52,7 +54,7 @@ void flip_mark(const Address& marks, const Operand& copy, Index core, Index even
 void meet_by_marks(const Address& marks, const Operand& copy, Index cores, const Call& at) {
   if (Core::of_kind(CoreKind::vector, at) == nullptr) return;
   const MarkTable table(marks, copy, at);
-  const Index own = block_idx * sub_blocks() + sub_block_index();
+  const Index own = own_slot();
   pipe_barrier(Pipe::ALL, at);
   const std::int32_t round = table.load(own) + 1;
   table.store(own, round);
@@ -60,6 +62,28 @@ void meet_by_marks(const Address& marks, const Operand& copy, Index cores, const
     while (table.load(other) < round) {
     }
   }
+}
+
+void start_turns(const Address& marks, const Operand& copy, const Call& at) {
+  if (Core::of_kind(CoreKind::vector, at) == nullptr) return;
+  MarkTable(marks, copy, at).store(own_slot(), 0);
+  sync_all(true, at);
+}
+
+void wait_for_turn(const Address& marks, const Operand& copy, const Call& at) {
+  if (Core::of_kind(CoreKind::vector, at) == nullptr || own_slot() == 0) return;
+  const MarkTable table(marks, copy, at);
+  pipe_barrier(Pipe::ALL, at);
+  const std::int32_t turns = table.load(own_slot());
+  while (table.load(own_slot() - 1) <= turns) {
+  }
+}
+
+void end_turn(const Address& marks, const Operand& copy, const Call& at) {
+  if (Core::of_kind(CoreKind::vector, at) == nullptr) return;
+  const MarkTable table(marks, copy, at);
+  pipe_barrier(Pipe::ALL, at);
+  table.store(own_slot(), table.load(own_slot()) + 1);
 }
 
 }  // namespace tiksim::ascendc

@@ -2,12 +2,15 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 
 #include "tiksim/ascendc/launch.hpp"
 #include "tiksim/finding.hpp"
 
 namespace tiksim::ascendc {
+
+struct OperatorRegistry;
 
 /// What one shared object registers while it loads.
 struct Registrations {
@@ -21,6 +24,9 @@ struct Registrations {
     Call defined_at;
   };
 
+  std::shared_ptr<OperatorRegistry> operators;  ///< Null unless it is the host code of some.
+  bool is_selected = true;  ///< The entry's template arguments are among those that it allows.
+  KernelType selected_type = KernelType::deduced;
   std::map<std::string, Code, std::less<>> bodies;
   std::map<std::string, ByName, std::less<>> entries;
 };

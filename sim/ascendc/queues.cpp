@@ -329,6 +329,14 @@ Queue* init_buffer(Pool* pool, const QueueKind& kind, Index copies, Index bytes,
   return Core::current().queues.init_buffer(initialised(pool, at), kind, copies, bytes, at);
 }
 
+Index& cursor_of(Pool* pool, Buffer buffer, const Call& at) {
+  return initialised(pool, at).cursor[buffer];
+}
+
+void move_buffer(Queue* queue, Index copy, Index address, const Call& at) {
+  initialised(queue, at).slots.at(copy).address = address;
+}
+
 Operand spare_space(Buffer buffer, DType dtype, const Call& at) {
   Core& core = Core::current();
   const Pool* pipe = core.queues.pipe();

@@ -11,9 +11,10 @@ namespace {
 constexpr std::uint64_t kEvenLanes = 0x5555'5555'5555'5555;
 
 /// Leaves one result for each repeat, however many there are, and gives their number.
-Index reduce_repeats(Core& core, Op op, const Operand& dst, const Operand& src,
-                     const ReduceArgs& args, const Call& at) {
-  const isa::Reduce all = exec::reduce(core.run(), op, dst, src, args);
+Index reduce_repeats(Core& core, Op op, const Operand& dst, const Operand& src, ReduceArgs args,
+                     const Call& at) {
+  args.to_register = true;
+  const isa::Reduce all = exec::reduce(core.run(), op, dst, src, args, place_of(at));
   const Index most = all.loop.counted ? all.loop.repeat : kMaxRepeat;
   for (Index done = 0; done < all.loop.repeat; done += most) {
     isa::Reduce part = all;
@@ -33,8 +34,9 @@ void hand_over(Core& core, const Call& at) {
 /// A tree inside each repeat, and then the repeats in order.
 void sum_in_order(Core& core, const Operand& dst, const Operand& src, const Mask& count,
                   const Call& at) {
-  isa::Reduce sum =
-      exec::reduce(core.run(), Op::vcadd, core.accumulator(src.dtype, at), src, {count, 1, 0});
+  isa::Reduce sum = exec::reduce(
+      core.run(), Op::vcadd, core.run().result_register(VectorResult::sum, src.dtype, place_of(at)),
+      src, {count, 1, 0}, place_of(at));
   if (sum.loop.enabled.empty()) return;
   sum.across = isa::Reduce::Across::start;
   if (!core.issue(sum, at)) return core.run().mark_valid(dst);
@@ -105,8 +107,10 @@ void find_extreme(Core& core, Op op, const Operand& dst, const Operand& src, con
 }  // namespace
 
 void reduce(Op op, const Operand& dst, const Operand& src, const ReduceArgs& args, const Call& at) {
+  ReduceArgs fields = args;
+  fields.to_register = true;
   if (Core* core = Core::of_kind(CoreKind::vector, at))
-    core->issue(exec::reduce(core->run(), op, dst, src, args), at);
+    core->issue(exec::reduce(core->run(), op, dst, src, fields, place_of(at)), at);
 }
 
 void reduce_all(Op op, const Operand& dst, const Operand& src, const Operand& work,
@@ -119,9 +123,10 @@ void reduce_all(Op op, const Operand& dst, const Operand& src, const Operand& wo
          : sum_as_tree(*core, dst, src, work, args, at);
 }
 
-void read_accumulator(DType dtype, void* value, const Call& at) {
+void read_result(VectorResult which, DType dtype, Index offset, void* value, const Call& at) {
   if (Core* core = Core::of_kind(CoreKind::vector, at))
-    read_element({core->accumulator(dtype, at)}, value, size_of(dtype), at);
+    read_element({advanced(core->run().result_register(which, dtype, place_of(at)), offset)}, value,
+                 size_of(dtype), at);
 }
 
 }  // namespace tiksim::ascendc

@@ -32,6 +32,12 @@ bool register_body(const char* key, Body body, int work) {
   return registrations().bodies.try_emplace(key, body, work).second;
 }
 
+bool register_selection(std::optional<KernelType> type) {
+  registrations().is_selected = type.has_value();
+  registrations().selected_type = type.value_or(KernelType::deduced);
+  return true;
+}
+
 bool register_entry(const Call& defined_at, void (*call)(Binder&)) {
   return registrations().entries.try_emplace(defined_at.name, call, defined_at).second;
 }
@@ -115,6 +121,13 @@ void Runtime::stage(const Entry& entry, const char* key, const std::vector<void*
 }
 
 void Runtime::launch_staged(Index blocks, const Call& at) {
+  if (capture) {
+    return capture->push_back([this, blocks, at, staged = staged_, workspace = system_workspace] {
+      staged_ = staged;
+      system_workspace = workspace;
+      launch_staged(blocks, at);
+    });
+  }
   const auto call = std::exchange(staged_.call, {});
   const auto on_vector = module_.vector_build.bodies.find(staged_.key);
   const auto on_cube = module_.cube_build.bodies.find(staged_.key);

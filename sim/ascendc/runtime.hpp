@@ -53,6 +53,9 @@ class Runtime {
   /// Null where the code is not the user's.
   const SourceLine* line_at(const void* code);
 
+  using Tasks = std::vector<std::function<void()>>;
+  std::optional<Tasks> capture;  ///< While it is there, launches go into it and do not run.
+
   KernelType default_type = KernelType::deduced;
   std::uint8_t* system_workspace = nullptr;
   std::jmp_buf* on_exit = nullptr;  ///< Where the program's `exit` goes.

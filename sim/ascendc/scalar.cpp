@@ -69,6 +69,10 @@ Operand place(Buffer buffer, Index address, Index bytes, DType dtype, const Call
       {buffer, address, std::min(bytes, capacity - address), dtype, name, false, !has_memory}, at);
 }
 
+Operand operand_at(Buffer buffer, Index address, DType dtype, const Call& at) {
+  return Core::current().operand_at(buffer, address, dtype, at);
+}
+
 void read_element(const Address& element, void* value, Index bytes, const Call& at) {
   if (is_elsewhere(element, at)) return;
   Core& core = Core::current();

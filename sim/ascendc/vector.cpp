@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "ascendc/core.hpp"
+#include "isa/counter_mode.hpp"
 
 namespace tiksim::ascendc {
 namespace {
@@ -31,6 +32,21 @@ Immediate scalar_in_compare_mask(Core& core, DType dtype, const Call& at) {
   });
 }
 
+/// A comparison into a tensor has no mask, so a count becomes whole repeats.
+void compare_all(Core& core, isa::Comparison comparison, const Mask& mask, const Call& at) {
+  if (mask.form != Mask::Form::total) {
+    core.issue(comparison, at);
+    return;
+  }
+  if (mask.count % comparison.loop.lanes != 0)
+    note("the count is rounded down to whole repeats of 256 B, as on the chip", at);
+  for (Index left = mask.count / comparison.loop.lanes; left > 0; left -= kComparedAtOnce) {
+    comparison.loop.repeat = std::min(left, kComparedAtOnce);
+    core.issue(comparison, at);
+    isa::skip_repeats(comparison, kComparedAtOnce);
+  }
+}
+
 Immediate plus(const Immediate& value, Index step) {
   return value.is_integer ? Immediate(value.integer + step)
                           : Immediate(value.real + static_cast<double>(step));
@@ -44,14 +60,41 @@ void set_deq_scale(double scale) { Core::current().deq_scale = scale; }
 
 void binary(Op op, const Operand& dst, const Operand& src0, const Operand& src1,
             const BinaryArgs& args, const Call& at) {
-  if (Core* core = Core::of_kind(CoreKind::vector, at))
-    core->issue(exec::binary(core->run(), op, dst, src0, src1, args), at);
+  Core* core = Core::of_kind(CoreKind::vector, at);
+  if (core == nullptr) return;
+  isa::Elementwise vector = exec::binary(core->run(), op, dst, src0, src1, args);
+  if (op == Op::vadddeqrelu) {
+    if (!core->deq_scale)
+      core->reject(Kind::uninitialized, "it needs a scale. Call SetDeqScale first", at);
+    vector.scalar = core->deq_scale.value_or(1);
+  }
+  core->issue(vector, at);
 }
 
 void unary(Op op, const Operand& dst, const Operand& src, Immediate scalar, const UnaryArgs& args,
            const Call& at) {
   if (Core* core = Core::of_kind(CoreKind::vector, at))
     core->issue(exec::unary(core->run(), op, dst, src, scalar, args), at);
+}
+
+/// Unlike other calls, in counter mode it takes the count for each of its repeats.
+void copy_lanes(const Operand& dst, const Operand& src, const UnaryArgs& args, const Call& at) {
+  Core* core = Core::of_kind(CoreKind::vector, at);
+  if (core == nullptr) return;
+  isa::Elementwise copy = exec::unary(core->run(), Op::vcopy, dst, src, {}, args);
+  if (copy.loop.counted && copy.loop.repeat <= 1)
+    copy.loop.repeat = args.repeat;
+  else if (copy.loop.counted) {
+    const Index dst_rep = std::exchange(copy.dst.rep, 8 * copy.dst.blk);
+    const Index src_rep = std::exchange(copy.src0.rep, 8 * copy.src0.blk);
+    for (Index i = 0; i < args.repeat; ++i) {
+      copy.dst.at = advanced(dst, i * dst_rep * kBlockBytes);
+      copy.src0.at = advanced(src, i * src_rep * kBlockBytes);
+      core->issue(copy, at);
+    }
+    return;
+  }
+  core->issue(copy, at);
 }
 
 void duplicate(const Operand& dst, Immediate value, const DupArgs& args, const Call& at) {
@@ -80,23 +123,20 @@ void compare(Compare how, const Operand& dst, const Operand& src0, const Operand
                 at);
     return;
   }
-  CmpvArgs strides{args.repeat, args.src0_blk, args.src1_blk, args.src0_rep.value_or(0),
-                   args.src1_rep.value_or(0)};
-  if (args.mask.form != Mask::Form::total) {
-    core->issue(exec::compare(how, dst, src0, src1, strides), at);
-    return;
-  }
+  compare_all(*core,
+              exec::compare(how, dst, src0, src1,
+                            {args.repeat, args.src0_blk, args.src1_blk, args.src0_rep.value_or(8),
+                             args.src1_rep.value_or(8)}),
+              args.mask, at);
+}
 
-  const Index lanes = lanes_of(src0.dtype);
-  if (args.mask.count % lanes != 0)
-    note("the count is rounded down to whole repeats of 256 B, as on the chip", at);
-  const Index repeats = args.mask.count / lanes;
-  for (Index done = 0; done < repeats; done += kComparedAtOnce) {
-    strides.repeat = std::min(repeats - done, kComparedAtOnce);
-    core->issue(
-        exec::compare(how, advanced(dst, done * lanes / 8), advanced(src0, done * kRepeatBytes),
-                      advanced(src1, done * kRepeatBytes), strides),
-        at);
+void compare(Compare how, const Operand& dst, const Operand& src, Immediate scalar,
+             const UnaryArgs& args, const Call& at) {
+  if (Core* core = Core::of_kind(CoreKind::vector, at)) {
+    compare_all(*core,
+                exec::compare(how, dst, src, {},
+                              {args.repeat, args.src_blk, 1, args.src_rep.value_or(8)}, scalar),
+                args.mask, at);
   }
 }
 

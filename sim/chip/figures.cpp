@@ -24,6 +24,14 @@ VectorFigures read_vector(Reader& reader) {
       .mask_cycles = cycles(reader, "vector.mask_cycles"),
       .banks = {reader.whole("vector.bank_groups", "groups", {1, UbBanks::kMaxGroups}),
                 1024 * reader.whole("vector.bank_span_kib", "KiB", {1, 16'384})}};
+  // A chip without these instructions, or a file of an earlier release, leaves them out.
+  for (const auto& [key, unit, figure] :
+       {std::tuple{"vector.gather_elements_per_cycle", "elements/cycle", &vector.gather_elements},
+        {"vector.gather_block_bytes_per_cycle", "B/cycle", &vector.gather_block_bytes},
+        {"vector.sort_elements_per_cycle", "elements/cycle", &vector.sort_elements}}) {
+    reader.allow(key);
+    if (reader.has(key)) *figure = reader.number(key, unit, {0.01, 4096});
+  }
   std::map<std::string_view, VectorFigures::Cost> classes;
   for (const Op op : kOps) {
     if (!isa::is_vector(op)) continue;
@@ -49,6 +57,7 @@ CubeFigures read_cube(Reader& reader) {
   for (const DType type : {DType::f16, DType::bf16, DType::f32}) {
     cube.depth[type] = depth(fmt::format("cube.k_{}", name_of(type)));
   }
+  cube.depth[DType::i4] *= 2;
   cube.overhead = cycles(reader, "cube.overhead_cycles");
   cube.latency = cycles(reader, "cube.latency_cycles");
   cube.fix_elements = reader.number("cube.fix_elements_per_cycle", "elements/cycle", {1, 1e6});

@@ -61,6 +61,10 @@ struct VectorFigures {
   Index min_cycles = 0;
   Index mask_cycles = 0;
   UbBanks banks;
+  /// Each of these also takes the latency of its class.
+  double gather_elements = 5;
+  double gather_block_bytes = 84;
+  double sort_elements = 2;
 };
 
 struct CubeFigures {

@@ -29,6 +29,9 @@ class GmTensors {
   /// showed only as the kernel ran.
   void describe(exec::GmTensor& tensor, TensorRole role);
 
+  /// Lists a tensor that gets no memory, for a description.
+  void mention(const TensorDescription& tensor) { declared_.push_back(tensor); }
+
   const std::vector<TensorDescription>& declared() const { return declared_; }
   const std::vector<exec::GmTensor*>& results() const { return results_; }
   const Array& initial_values(const Operand& tensor);

@@ -58,13 +58,17 @@ void Core::fill(const Operand& dst, Immediate value, const FillArgs& args, Sourc
 
 void Core::set_atomic_add(Atomic mode, Source at) { exec::set_atomic(run_, mode, at); }
 
+void Core::set_atomic(AtomicOp op, Atomic mode, Source at) {
+  exec::set_atomic(run_, {mode, op}, at);
+}
+
 void Core::load2d(const Operand& dst, const Operand& src, const Load2dArgs& args, Source at) {
   run_.issue(isa::Load2d{dst, src, args}, at);
 }
 
 void Core::load2d_transpose(const Operand& dst, L1<> src, const Load2dTransposeArgs& args,
                             Source at) {
-  const Index dense_gap = size_of(src.dtype()) == 2 ? 0 : 1;
+  const Index dense_gap = isa::fractals_in_square(src.dtype()) - 1;
   run_.issue(isa::Load2dTranspose{dst, src, args.index, args.repeat, args.src_stride,
                                   args.dst_gap.value_or(dense_gap), args.dst_frac_gap},
              at);
@@ -75,11 +79,12 @@ void Core::load3d(const Operand& dst, L1<> src, const Load3dArgs& args, Source a
 }
 
 void Core::load3dv2(const Operand& dst, L1<> /*src*/, Source at) {
-  run_.reject(Kind::unsupported,
-              "load3dv2 is not modelled. Use load3d on unified cores, or load2d on rows that the "
-              "kernel has gathered",
-              at);
+  run_.reject(Kind::unsupported, "load3dv2 needs its fields. Pass a Load3dv2Args", at);
   run_.mark_valid(dst);
+}
+
+void Core::load3dv2(const Operand& dst, L1<> src, const Load3dv2Args& args, Source at) {
+  run_.issue(isa::Load3dv2{dst, src, args}, at);
 }
 
 void Core::mmad(L0C<> dst, L0A<> a, L0B<> b, const MmadArgs& args, Source at) {

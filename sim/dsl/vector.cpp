@@ -1,6 +1,7 @@
 // Turns the vector calls into instructions.
 #include <algorithm>
 
+#include "exec/lookahead.hpp"
 #include "exec/registers.hpp"
 #include "tiksim/dsl/core.hpp"
 
@@ -29,20 +30,21 @@ using exec::unary;
   }
 #define TIKSIM_REDUCE(op)                                                \
   void Core::op(Ub<> dst, Ub<> src, const ReduceArgs& args, Source at) { \
-    run_.issue(reduce(run_, Op::op, dst, src, args), at);                \
+    run_.issue(reduce(run_, Op::op, dst, src, args, at), at);            \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
 // clang-format off
 TIKSIM_BINARY(vadd) TIKSIM_BINARY(vsub) TIKSIM_BINARY(vmul) TIKSIM_BINARY(vdiv) TIKSIM_BINARY(vmax)
 TIKSIM_BINARY(vmin) TIKSIM_BINARY(vand) TIKSIM_BINARY(vor) TIKSIM_BINARY(vmla) TIKSIM_BINARY(vmadd)
+TIKSIM_BINARY(vaddrelu) TIKSIM_BINARY(vsubrelu) TIKSIM_BINARY(vmaddrelu) TIKSIM_BINARY(vmulconv)
 
 TIKSIM_UNARY(vexp) TIKSIM_UNARY(vln) TIKSIM_UNARY(vrec) TIKSIM_UNARY(vsqrt) TIKSIM_UNARY(vrsqrt)
-TIKSIM_UNARY(vabs) TIKSIM_UNARY(vrelu) TIKSIM_UNARY(vnot)
+TIKSIM_UNARY(vabs) TIKSIM_UNARY(vrelu) TIKSIM_UNARY(vnot) TIKSIM_UNARY(vcopy)
 
 TIKSIM_WITH_SCALAR(vadds) TIKSIM_WITH_SCALAR(vmuls) TIKSIM_WITH_SCALAR(vmaxs)
 TIKSIM_WITH_SCALAR(vmins) TIKSIM_WITH_SCALAR(vshl) TIKSIM_WITH_SCALAR(vshr)
-TIKSIM_WITH_SCALAR(vaxpy)
+TIKSIM_WITH_SCALAR(vaxpy) TIKSIM_WITH_SCALAR(vlrelu)
 
 TIKSIM_REDUCE(vcadd) TIKSIM_REDUCE(vcmax) TIKSIM_REDUCE(vcmin) TIKSIM_REDUCE(vcgadd)
 TIKSIM_REDUCE(vcgmax) TIKSIM_REDUCE(vcgmin) TIKSIM_REDUCE(vcpadd)
@@ -50,6 +52,13 @@ TIKSIM_REDUCE(vcgmax) TIKSIM_REDUCE(vcgmin) TIKSIM_REDUCE(vcpadd)
 void Core::vector_dup(Ub<> dst, Immediate scalar, const DupArgs& args, Source at) {
   // clang-format on
   run_.issue(exec::duplicate(run_, dst, scalar, args), at);
+}
+
+void Core::vadddeqrelu(Ub<> dst, Ub<> src0, Ub<> src1, Immediate deqscale, const BinaryArgs& args,
+                       Source at) {
+  isa::Elementwise sum = binary(run_, Op::vadddeqrelu, dst, src0, src1, args);
+  sum.scalar = deqscale;
+  run_.issue(sum, at);
 }
 
 void Core::vconv(Ub<> dst, Ub<> src, const ConvArgs& args, Source at) {
@@ -62,6 +71,11 @@ void Core::vcmp(Compare how, Ub<> src0, Ub<> src1, const CmpArgs& args, Source a
 
 void Core::vcmpv(Compare how, Ub<> dst, Ub<> src0, Ub<> src1, const CmpvArgs& args, Source at) {
   run_.issue(exec::compare(how, dst, src0, src1, args), at);
+}
+
+void Core::vcmpvs(Compare how, Ub<> dst, Ub<> src, Immediate scalar, const CmpvArgs& args,
+                  Source at) {
+  run_.issue(exec::compare(how, dst, src, {}, args, scalar), at);
 }
 
 void Core::mov_cmpmask_to_tensor(Ub<> dst, Source at) {
@@ -96,6 +110,37 @@ void Core::vnchwconv(const std::array<Ub<>, 16>& dst_list, const std::array<Ub<>
 
 void Core::vbrcb(Ub<> dst, Ub<> src, const BrcbArgs& args, Source at) {
   run_.issue(isa::Broadcast{dst, src, args}, at);
+}
+
+void Core::vgather(Ub<> dst, Ub<> src, Ub<> offsets, const GatherArgs& args, Source at) {
+  run_.issue(exec::gather(run_, dst, src, offsets, args), at);
+}
+
+void Core::vgatherb(Ub<> dst, Ub<> src, Ub<> offsets, const GatherBlocksArgs& args, Source at) {
+  run_.issue(exec::gather(run_, dst, src, offsets, args), at);
+}
+
+void Core::vreduce(Ub<> dst, Ub<> src, Keep keep, const CompressArgs& args, Source at) {
+  run_.issue(exec::compress(run_, dst, src, {}, keep, args, at), at);
+}
+
+void Core::vreduce(Ub<> dst, Ub<> src, Ub<> bits, const CompressArgs& args, Source at) {
+  run_.issue(exec::compress(run_, dst, src, bits, {}, args, at), at);
+}
+
+void Core::vsort32(Ub<> dst, Ub<> scores, Ub<> indices, Index repeat, Source at) {
+  run_.issue(isa::Sort{dst, scores, indices, repeat}, at);
+}
+
+void Core::vmrgsort(Ub<> dst, const std::array<Ub<>, 4>& lists, const MergeArgs& args, Source at) {
+  run_.issue(exec::merge(run_, dst, {lists[0], lists[1], lists[2], lists[3]}, args, at), at);
+}
+
+Operand Core::element_of(VectorResult result, DType dtype, Index i, Source at) {
+  Operand element = run_.result_register(result, dtype, at);
+  element.bad_index = i < 0 || i >= 8 / size_of(dtype);
+  element.offset = element.bad_index ? 0 : i * size_of(dtype);
+  return element;
 }
 
 void Core::vec_reduce_add(Ub<> dst, Ub<> src, Ub<> work, const ReduceArgs& args, Source at) {

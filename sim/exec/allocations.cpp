@@ -61,12 +61,9 @@ const TensorInfo& Allocations::declare(const TensorRequest& request, const check
              here);
     overflowed_[buffer] = true;
   } else if (!chip.has(info.dtype)) {
-    log_.add(
-        Kind::unsupported,
-        info.dtype == DType::i4
-            ? fmt::format("{}: 4-bit types are not modelled", tensor_text(info))
-            : fmt::format("{}: {} has no {}", tensor_text(info), chip.name, name_of(info.dtype)),
-        here);
+    log_.add(Kind::unsupported,
+             fmt::format("{}: {} has no {}", tensor_text(info), chip.name, name_of(info.dtype)),
+             here);
   }
   info.bytes = buffer == Buffer::CMP ? kCompareMaskBytes
                                      : round_up(element_count(info.shape) * size_of(info.dtype),

@@ -132,7 +132,7 @@ void CoreRun::hold(const isa::Instruction& instruction, check::Step step) {
       documented ? Severity::error : Severity::warning);
 }
 
-void CoreRun::set_atomic_mode(Atomic mode, Place at) {
+void CoreRun::set_atomic_mode(isa::AtomicMode mode, Place at) {
   atomic_ = mode;
   state_.sets_atomic_mode = true;
   state_.atomic_left_on_by = mode == Atomic::off ? std::nullopt : std::optional(here(at));
@@ -405,6 +405,21 @@ Operand CoreRun::compare_mask(Place at) {
     compare_mask_ = allocate({Buffer::CMP, DType::u8, "the compare mask", {16}, 0}, at);
   }
   return compare_mask_;
+}
+
+Operand CoreRun::result_register(VectorResult which, DType dtype, Place at) {
+  const Index address = (1 + static_cast<Index>(which)) * kBlockBytes;  // After the compare mask.
+  return name({Buffer::CMP, address, kBlockBytes, dtype, "the result register", false, true}, at);
+}
+
+const std::byte* CoreRun::bytes_ahead(const Operand& from, Index bytes) {
+  if (!from || from.buffer() != Buffer::UB || !reaches(from) || !held_[Pipe::V].empty())
+    return nullptr;
+  const Index end = from.tensor->raw ? chip().capacity[Buffer::UB] : from.base + from.tensor->bytes;
+  if (bytes <= 0 || from.address() < 0 || bytes > end - from.address() ||
+      memory_.any_skipped(from, {from.address(), bytes}))
+    return nullptr;
+  return memory_.data(from);
 }
 
 void CoreRun::finish() {

@@ -60,8 +60,8 @@ class CoreRun {
 
   timing::Program& program() { return program_; }
 
-  Atomic atomic_mode() const { return atomic_; }
-  void set_atomic_mode(Atomic mode, Place at);
+  isa::AtomicMode atomic_mode() const { return atomic_; }
+  void set_atomic_mode(isa::AtomicMode mode, Place at);
 
   /// Called whenever the core goes on after others have had their turns on its thread.
   std::function<void()> on_resume = [] {};
@@ -83,6 +83,10 @@ class CoreRun {
   Operand name(const RawRequest& request, Place at);
   void release(const Operand& tensor) noexcept;
   Operand compare_mask(Place at);
+  Operand result_register(VectorResult which, DType dtype, Place at);
+  /// The bytes that an instruction which issues now will find in UB. Null where they are not
+  /// computed, or not yet, or lie outside the operand's reach.
+  const std::byte* bytes_ahead(const Operand& from, Index bytes);
   bool reaches(const Operand& operand) const {
     if (operand.tensor->raw) return raw_tensors_.owns(operand);
     return operand.buffer() == Buffer::GM || allocations_.is_live(operand);
@@ -132,7 +136,7 @@ class CoreRun {
   CorePlacement placement_;
   Modes modes_;
   Registers registers_;
-  Atomic atomic_ = Atomic::off;
+  isa::AtomicMode atomic_;
   check::BlockState state_;
   CallPath calls_;
   check::Where last_call_;

@@ -19,7 +19,7 @@ std::string numeric_message(const values::NumericEvent& event, Op op, const std:
   const Operand& at = event.element;
   const std::string element =
       isa::element_text(*at.tensor, at.base, {at.address(), at.address() + at.element_bytes()});
-  if (op == Op::vcmp || op == Op::vcmpv) {
+  if (op == Op::vcmp || op == Op::vcmpv || op == Op::vcmpvs) {
     return fmt::format(
         "{} finds {} not unequal to another NaN, unlike C++. This rule of {} is inferred from a "
         "report. To find NaNs, compare for equality and invert the bits",

@@ -14,7 +14,7 @@ DType widest_of(std::initializer_list<DType> types) { return std::ranges::max(ty
 
 isa::VectorOperand strided(const Operand& at, Index blk, std::optional<Index> rep,
                            const isa::VectorLoop& loop) {
-  return {at, blk, rep.value_or(loop.lanes / per_block(at.dtype))};
+  return {at, blk, rep.value_or(loop.lanes / isa::elements_per_block(at.dtype))};
 }
 
 isa::VectorLoop counted_loop(const Mask& mask, Index total, Index lanes) {
@@ -134,13 +134,16 @@ isa::Convert convert(CoreRun& core, const Operand& dst, const Operand& src, cons
 }
 
 isa::Reduce reduce(CoreRun& core, Op op, const Operand& dst, const Operand& src,
-                   const ReduceArgs& args) {
+                   const ReduceArgs& args, Place at) {
+  const bool keeps = args.to_register && (op == Op::vcmax || op == Op::vcmin);
   return {op,
           loop_of(core, args.mask, args.repeat, src.dtype),
           dst,
           args.dst_rep,
           {src, args.src_blk, args.src_rep},
-          args.order};
+          args.order,
+          isa::Reduce::Across::no,
+          keeps ? core.result_register(VectorResult::extreme, src.dtype, at) : Operand{}};
 }
 
 isa::Comparison compare(CoreRun& core, Compare how, const Operand& dst, const Operand& src0,
@@ -154,14 +157,15 @@ isa::Comparison compare(CoreRun& core, Compare how, const Operand& dst, const Op
 }
 
 isa::Comparison compare(Compare how, const Operand& dst, const Operand& src0, const Operand& src1,
-                        const CmpvArgs& args) {
+                        const CmpvArgs& args, std::optional<Immediate> scalar) {
   const Index lanes = lanes_of(src0.dtype);
-  return {Op::vcmpv,
+  return {scalar ? Op::vcmpvs : Op::vcmpv,
           how,
           {kKeepMask, LaneSet::first(lanes), lanes, args.repeat},
           dst,
           {src0, args.src0_blk, args.src0_rep},
-          {src1, args.src1_blk, args.src1_rep}};
+          {src1, args.src1_blk, args.src1_rep},
+          scalar.value_or(0)};
 }
 
 isa::Select select(CoreRun& core, const Operand& dst, const Operand& sel, const Operand& src0,
@@ -175,8 +179,11 @@ isa::Select select(CoreRun& core, const Operand& dst, const Operand& sel, const 
           scalar};
 }
 
-void set_atomic(CoreRun& core, Atomic mode, Place at) {
+void set_atomic(CoreRun& core, isa::AtomicMode mode, Place at) {
   const Chip& chip = core.chip();
+  if (mode != Atomic::off && mode.op != AtomicOp::add && !chip.split)
+    return core.reject(Kind::unsupported, fmt::format("{} has no atomic max or min", chip.name),
+                       at);
   if (mode != Atomic::off && !chip.adds_atomically(isa::atomic_dtype(mode))) {
     std::vector<std::string_view> known;
     known.reserve(chip.atomic_dtypes.size());

@@ -18,17 +18,17 @@ isa::Elementwise duplicate(CoreRun& core, const Operand& dst, Immediate scalar,
                            const DupArgs& args);
 isa::Convert convert(CoreRun& core, const Operand& dst, const Operand& src, const ConvArgs& args);
 isa::Reduce reduce(CoreRun& core, Op op, const Operand& dst, const Operand& src,
-                   const ReduceArgs& args);
+                   const ReduceArgs& args, Place at);
 isa::Comparison compare(CoreRun& core, Compare how, const Operand& dst, const Operand& src0,
                         const Operand& src1, const CmpArgs& args);
-/// This one has no mask.
+/// This one has no mask. With `scalar` it is a `vcmpvs`, and has no `src1`.
 isa::Comparison compare(Compare how, const Operand& dst, const Operand& src0, const Operand& src1,
-                        const CmpvArgs& args);
+                        const CmpvArgs& args, std::optional<Immediate> scalar = {});
 isa::Select select(CoreRun& core, const Operand& dst, const Operand& sel, const Operand& src0,
                    const Operand& src1, Immediate scalar, const BinaryArgs& args);
 
 /// A mode that the chip lacks is a finding.
-void set_atomic(CoreRun& core, Atomic mode, Place at);
+void set_atomic(CoreRun& core, isa::AtomicMode mode, Place at);
 
 /// Issues a copy under the core's atomic mode.
 template <class Copy>

@@ -13,6 +13,7 @@
 #include "host/compiler_errors.hpp"
 #include "host/crash_stack.hpp"
 #include "host/installation.hpp"
+#include "host/vendor_headers.hpp"
 #include "support/program.hpp"
 #include "tiksim/error.hpp"
 #include "tiksim/files.hpp"
@@ -53,6 +54,8 @@ class ProgramBuild {
                BuildFor kind)
       : sources_(sources), surveys_(surveys), kind_(kind) {
     options_.entry = sources.entry;
+    options_.tiling_key = sources.tiling_key;
+    options_.is_operators_host = sources.is_operators_host;
     options_.launches_by_name = std::ranges::any_of(surveys, &SourceSurvey::launches_by_name);
     // The user's macros come after the prelude, which was compiled without them.
     std::set<std::string> names;
@@ -80,8 +83,8 @@ class ProgramBuild {
     // The library holds the token pass, and its headers are hidden in the prelude.
     const std::string settings = fmt::format(
         "{} {} {} {} {} {} {}", fs::last_write_time(library_file()).time_since_epoch().count(),
-        fmt::join(compiler_ + includes_ + users_flags_, " "), fmt::join(files_, "\n"), macros_,
-        sources_.entry, static_cast<int>(kind_),
+        fmt::join(compiler_ + includes_ + users_flags_, " "), fmt::join(files_, "\n"),
+        macros_ + sources_.preamble, sources_.entry, static_cast<int>(kind_),
         fs::last_write_time(prelude_ + ".gch", ignored_).time_since_epoch().count());
     return build_once(settings, [this](const fs::path& output) { return build(output); });
   }
@@ -105,7 +108,7 @@ class ProgramBuild {
   Compiled compile(std::size_t index, const fs::path& folder) const {
     const std::string& source = files_[index];
     const std::string stem = folder / std::to_string(index);
-    const bool on_device = surveys_[index].has_device_code;
+    const bool on_device = surveys_[index].has_device_code && !sources_.is_operators_host;
     const Words headers = on_device ? Words{"-include", prelude_, "-include", folder / "device.h"}
                                     : Words{"-include", folder / "host.h"};
     const Words checks = on_device ? Words{} : Words{"-fno-sanitize=kernel-address"};
@@ -119,8 +122,11 @@ class ProgramBuild {
     ascendc::Translation translation =
         ascendc::translate(read_text(stem + ".ii", kMaxSourceBytes), options_);
     write_file(stem + ".ii", {translation.text});
-    run_compiler(checks + Words{"-fmax-errors=40", "-fdiagnostics-plain-output", "-c", stem + ".ii",
-                                "-o", stem + ".o"},
+    // Host code of an operator runs once, so only the time to compile it counts.
+    const Words effort = sources_.is_operators_host ? Words{"-O0"} : Words{};
+    run_compiler(checks + effort +
+                     Words{"-fmax-errors=40", "-fdiagnostics-plain-output", "-c", stem + ".ii",
+                           "-o", stem + ".o"},
                  sources_.files[index]);
 
     Words read = prerequisites(stem + ".d");
@@ -133,8 +139,12 @@ class ProgramBuild {
   Words build(const fs::path& output) const {
     const fs::path folder = output.parent_path();
     write_file(folder / "host.h", {macros_});
-    write_file(folder / "device.h", {core_kind_macros(kind_), macros_});
+    write_file(folder / "device.h", {core_kind_macros(kind_), macros_, sources_.preamble});
     for (const SourceSurvey& survey : surveys_) {
+      for (const std::string& header : survey.missing_headers) {
+        if (const std::string_view ours = stand_in_for(header); !ours.empty())
+          write_file(folder / header, {fmt::format("#include <{}>\n", ours)});
+      }
       for (const std::string& name : survey.launch_headers) {
         write_file(folder / ("aclrtlaunch_" + name + ".h"),
                    {fmt::format(
@@ -215,7 +225,7 @@ AscendBuild compile_ascendc(const AscendSources& sources) {
   const auto build_for = [&](BuildFor kind) {
     return ProgramBuild(sources, surveys, kind).shared_object();
   };
-  if (std::ranges::none_of(surveys, &SourceSurvey::asks_core_kind)) {
+  if (sources.is_operators_host || std::ranges::none_of(surveys, &SourceSurvey::asks_core_kind)) {
     const fs::path both = build_for(BuildFor::both);
     return {both, both};
   }

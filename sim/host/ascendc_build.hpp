@@ -12,6 +12,9 @@ struct AscendSources {
   std::vector<std::filesystem::path> include = {};
   std::vector<std::string> define = {};
   std::string entry = {};
+  std::string preamble = {};  ///< Code to put before each file that has device code.
+  std::optional<std::uint64_t> tiling_key = {};  ///< For the kernel of an operator.
+  bool is_operators_host = false;
 };
 
 struct AscendBuild {

@@ -41,7 +41,11 @@ void survey_file(const std::filesystem::path& file,
     std::error_code ignored;
     const auto folder = std::ranges::find_if(
         folders, [&](const auto& each) { return is_regular_file(each / header, ignored); });
-    if (folder != folders.end()) survey_file(*folder / header, include, seen, found);
+    if (folder != folders.end()) {
+      survey_file(*folder / header, include, seen, found);
+    } else {
+      found.missing_headers.insert(header);
+    }
   }
 
   std::ranges::replace(text, '#', ' ');  // The words of directives count too.

@@ -14,7 +14,8 @@ struct SourceSurvey {
   bool uses_runtime = false;
   bool asks_core_kind = false;  ///< At compile time, so that each kind needs a build of its own.
   bool launches_by_name = false;
-  std::set<std::string> launch_headers;  ///< NAME, for each aclrtlaunch_NAME.h.
+  std::set<std::string> launch_headers;        ///< NAME, for each aclrtlaunch_NAME.h.
+  std::set<std::string> missing_headers = {};  ///< In none of the user's folders.
 };
 
 SourceSurvey survey(const std::filesystem::path& source,

@@ -25,6 +25,7 @@ inline void skip_repeats(Convert& convert, Index repeats) {
 inline void skip_repeats(Reduce& reduce, Index repeats) {
   skip(reduce.dst, repeats * reduce.dst_rep * grouping_of(reduce).step_bytes);
   skip(reduce.src, repeats);
+  reduce.first_repeat += repeats;
   if (reduce.across == Reduce::Across::start) reduce.across = Reduce::Across::resume;
 }
 
@@ -38,6 +39,12 @@ inline void skip_repeats(Select& select, Index repeats) {
   if (select.sel && select.sel.buffer() == Buffer::UB)
     skip(select.sel, repeats * select.loop.lanes / 8);
   for (VectorOperand* operand : {&select.dst, &select.src0, &select.src1}) skip(*operand, repeats);
+}
+
+inline void skip_repeats(Gather& gather, Index repeats) {
+  skip(gather.dst, repeats);
+  skip(gather.offsets, repeats * gather.offsets_a_repeat() * 4);
+  gather.first_known += repeats * gather.offsets_a_repeat();
 }
 
 /// Calls `visit(form, is_tail)`: once, or for the whole repeats and then for the tail.

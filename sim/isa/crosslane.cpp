@@ -37,12 +37,21 @@ void define(const Reduce& reduce, Describer& d) {
     d.flow({Flow::Form::all, dst, results.spans[0], dst, results.spans[0]});
   }
 
+  const Span kept{reduce.extreme.address(), 8};
+  if (reduce.extreme) d.writes({"the register", reduce.extreme}, kept);
+
   if (!d.traces()) return;
   const Index width = std::min(grouping.lanes, per_block(dst.dtype));
   loop.enabled.for_each_run([&](Index first, Index count) {
     for (Index lane = first, lanes = 0; lane < first + count; lane += lanes) {
       lanes = std::min(first + count - lane, width - lane % width);
       d.flow({Flow::Form::all, dst, results_of(lane, lanes), reduce.src.at,
+              lane_span(reduce.src, lane, lanes, loop.repeat)});
+      if (!reduce.extreme) continue;
+      d.flow({Flow::Form::all,
+              reduce.extreme,
+              {kept.start, kept.bytes, 1, 0, loop.repeat, 0},
+              reduce.src.at,
               lane_span(reduce.src, lane, lanes, loop.repeat)});
     }
   });

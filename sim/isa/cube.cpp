@@ -129,7 +129,8 @@ void define(const Mmad& mmad, Describer& d) {
   const MmadArgs& args = mmad.args;
   d.begin(Op::mmad, Pipe::M);
   d.types(mmad.dst.dtype, mmad.a.dtype, mmad.b.dtype);
-  if (args.hf32) d.reject(Kind::unsupported, "HF32 is not modelled");
+  if (args.hf32 && mmad.a.dtype != DType::f32)
+    d.reject(Kind::unsupported, "HF32 is for f32 operands");
   d.field("m", args.m, 0, kMax12);
   d.field("k", args.k, 0, kMax12);
   d.field("n", args.n, 0, kMax12);
@@ -141,7 +142,7 @@ void define(const Mmad& mmad, Describer& d) {
   d.bounds_hint("Its pitches follow from m, k and n, each rounded up to whole fractals");
 
   const Index size = mmad.dst.element_bytes();
-  const Index depth = args.k * mmad.a.element_bytes();
+  const Index depth = ceil_div(args.k * kBlockBytes, elements_per_block(mmad.a.dtype));
   const Index line = kFractalRows * size;
   const Index rows = round_up(args.m, kFractalRows);
   const Fractals a{mmad.a.address(),

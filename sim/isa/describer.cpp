@@ -78,7 +78,6 @@ void Describer::operand(Named named, Index alignment) const {
     reject(Kind::out_of_bounds, fmt::format("{} is indexed outside {}, whose shape is {}",
                                             named.role, tensor.name, to_string(tensor.shape)));
   }
-  if (operand.dtype == DType::i4) reject(Kind::unsupported, "4-bit types are not modelled");
   if (alignment == 0) alignment = alignment_of(tensor.buffer, operand.dtype);
   if ((operand.address() & (alignment - 1)) != 0) {
     reject(Kind::misaligned,
@@ -91,8 +90,6 @@ void Describer::operand(Named named, Index alignment) const {
 
 void Describer::types(DType dst, DType src0, DType src1) const {
   if (chip_.has(footprint_.op, dst, src0, src1)) return;
-  if (src0 == DType::i4 || src1 == DType::i4)
-    reject(Kind::unsupported, "4-bit types are not modelled");
   std::vector<std::string> known;
   for (const auto& signature : chip_.signatures[footprint_.op])
     known.push_back(signature_text(signature));
@@ -123,7 +120,7 @@ Use Describer::store_use(const Operand& dst, Atomic atomic) {
   const DType type = atomic_dtype(atomic);
   if (type != dst.dtype) {
     reject(Kind::unsupported,
-           fmt::format("atomic add is set to {}, but {} holds {}. Set it to match, or to off",
+           fmt::format("atomic mode is set to {}, but {} holds {}. Set it to match, or to off",
                        name_of(type), dst.tensor->name, name_of(dst.dtype)));
   }
   footprint_.computes = true;

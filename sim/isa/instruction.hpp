@@ -2,8 +2,12 @@
 // the DSL. Every optional stride has been given its value by the time an instruction is issued.
 #pragma once
 
+#include <cstddef>
+#include <limits>
 #include <memory>
+#include <numeric>
 #include <variant>
+#include <vector>
 
 #include "isa/lanes.hpp"
 #include "isa/traits.hpp"
@@ -21,11 +25,25 @@ constexpr DType atomic_dtype(Atomic mode) {
   return kTypes[static_cast<std::size_t>(mode) - 1];
 }
 
+struct AtomicMode {
+  AtomicMode(Atomic elements = Atomic::off, AtomicOp how = AtomicOp::add)
+      : type(elements), op(how) {}
+  operator Atomic() const { return type; }
+
+  Atomic type;
+  AtomicOp op;
+};
+
+/// Unlike `per_block`, this counts both halves of a byte of i4.
+constexpr Index elements_per_block(DType type) {
+  return type == DType::i4 ? 2 * kBlockBytes : per_block(type);
+}
+
 /// The types differ only from L1 to BT, where f16 widens to f32.
 struct DataMove {
   Operand dst, src;
   DataMoveArgs args;
-  Atomic atomic = Atomic::off;
+  AtomicMode atomic = {};
 };
 
 struct TensorMov {
@@ -41,7 +59,7 @@ inline Index gap_bytes(const Operand& side, Index gap) {
 struct DataMovePad {
   Operand dst, src;
   DataMovePadArgs args;
-  Atomic atomic = Atomic::off;
+  AtomicMode atomic = {};
 };
 
 struct Nd2Nz {
@@ -66,9 +84,20 @@ struct Load2dTranspose {
   Index index, repeat, src_stride, dst_gap, dst_frac_gap;
 };
 
+/// Of a square that `load2d_transpose` takes.
+constexpr Index fractals_in_square(DType type) {
+  if (type == DType::i4) return 4;
+  return size_of(type) == 2 ? 1 : 2;
+}
+
 struct Load3d {
   Operand dst, src;
   Load3dArgs args;
+};
+
+struct Load3dv2 {
+  Operand dst, src;
+  Load3dv2Args args;
 };
 
 /// A bias is in BT, in the accumulator's type.
@@ -80,7 +109,7 @@ struct Mmad {
 /// The fractals from one row of them to the next, in `a`.
 inline Index fractal_pitch_of_a(const Mmad& mmad) {
   return ceil_div(round_up(mmad.args.k, mmad.args.pads_k_to_16 ? kFractalRows : 1),
-                  per_block(mmad.a.dtype));
+                  elements_per_block(mmad.a.dtype));
 }
 
 /// Quantisation words are in FB. `src_stride` and `dst_stride` stand for those of `args`.
@@ -88,7 +117,7 @@ struct Fixpipe {
   Operand dst, src;
   FixpipeArgs args;
   Index src_stride, dst_stride;
-  Atomic atomic = Atomic::off;
+  AtomicMode atomic = {};
 };
 
 /// The columns in one group of a fixpipe's nz output. The last group of 8-bit output may have 16.
@@ -113,6 +142,10 @@ struct Convert {
   std::optional<double> deqscale;
 };
 
+/// Two lanes of i4 share a byte. So such a conversion touches the same bytes as one between a u32,
+/// which holds two f16, and a u8. Other conversions come back as they are.
+Convert in_pairs(Convert convert);
+
 struct Reduce {
   /// With `start`, the results of all repeats are combined into one, in order. `resume` goes on
   /// from the one at `dst`.
@@ -125,6 +158,8 @@ struct Reduce {
   VectorOperand src;
   ReduceOrder order = ReduceOrder::value_index;
   Across across = Across::no;
+  Operand extreme = {};    ///< The register that also gets the extreme of all repeats, if any.
+  Index first_repeat = 0;  ///< Above 0, `extreme` holds that of the repeats before.
 };
 
 /// How a reduction groups the lanes of one repeat.
@@ -153,13 +188,15 @@ inline Grouping grouping_of(const Reduce& reduce) {
   }
 }
 
-/// `vcmp` writes all 16 bytes of CMP, with 0 for disabled lanes. `vcmpv` writes one bit a lane.
+/// `vcmp` writes all 16 bytes of CMP, with 0 for disabled lanes. `vcmpv` writes one bit a lane, and
+/// so does `vcmpvs`, which has `scalar` in place of `src1`.
 struct Comparison {
   Op op;
   Compare how;
   VectorLoop loop;
   Operand dst;
   VectorOperand src0, src1;
+  Immediate scalar = {};
 };
 
 /// `sel` in CMP serves every repeat; in UB it moves on by one bit a lane. Without `src1`, `scalar`
@@ -194,6 +231,68 @@ struct Scatter {
 struct Broadcast {
   Operand dst, src;
   BrcbArgs args;
+};
+
+// What the next instructions touch depends on values in UB. The core reads those as the instruction
+// issues. Where it cannot know them, the footprint is the largest that the instruction could have.
+
+/// `vgather` has an offset for each lane, and `vgatherb` one for each block.
+struct Gather {
+  /// For an offset that is undefined, and so reads nothing that matters.
+  static constexpr Index kNowhere = std::numeric_limits<Index>::min();
+
+  Op op;
+  VectorLoop loop;
+  VectorOperand dst;
+  Operand src, offsets;
+  std::shared_ptr<const std::vector<Index>> known = {};  ///< The values of `offsets`.
+  Index first_known = 0;
+
+  Index lanes_each() const { return op == Op::vgatherb ? per_block(dst.at.dtype) : 1; }
+  Index offsets_a_repeat() const { return loop.lanes / lanes_each(); }
+};
+
+/// `vreduce`. It keeps the lanes that `bits` has set, or without that those of `keep`.
+struct Compress {
+  Operand dst;
+  VectorOperand src;
+  Operand bits;
+  Keep keep;
+  Index repeat, count, bits_rep;
+  Operand kept_register;
+  std::optional<Index> kept = {};
+
+  /// `pattern` holds the bytes of `bits`, if there are any.
+  bool keeps(const std::byte* pattern, Index in_repeat, Index lane) const {
+    if (bits)
+      return (std::to_integer<int>(pattern[in_repeat * bits_rep * kBlockBytes + lane / 8]) >>
+                  lane % 8 &
+              1) != 0;
+    const auto number = static_cast<Index>(keep);
+    return keep == Keep::all ||
+           (keep <= Keep::odd ? lane % 2 == number - 1 : lane % 4 == number - 3);
+  }
+};
+
+/// `vsort32`
+struct Sort {
+  Operand dst, scores, indices;
+  Index repeat;
+};
+
+/// `vmrgsort`. The lists are shared, to keep every other instruction small.
+struct Merge {
+  Operand dst;
+  std::shared_ptr<const std::array<Operand, 4>> sources;
+  MergeArgs args;
+  Operand taken_register;
+  /// The list that each result comes from, through all repeats.
+  std::shared_ptr<const std::vector<std::uint8_t>> order = {};
+
+  Index pairs() const {
+    return std::accumulate(args.lengths.begin(),
+                           args.lengths.begin() + std::clamp<Index>(args.lists, 0, 4), Index{0});
+  }
 };
 
 /// The scalar unit reaches GM through a cache of its own core, with lines of this size.
@@ -269,7 +368,7 @@ concept OneOf = (std::is_same_v<T, Listed> || ...);
 
 template <class T>
 concept VectorForm = OneOf<T, Elementwise, Convert, Reduce, Comparison, Select, MoveCmpMask,
-                           Transpose, Scatter, Broadcast>;
+                           Transpose, Scatter, Broadcast, Gather, Compress, Sort, Merge>;
 
 template <class T>
 concept SyncForm = OneOf<T, SetFlag, WaitFlag, DataBarrier, PipeBarrier, BlockBarrier, CrossCoreSet,
@@ -277,9 +376,9 @@ concept SyncForm = OneOf<T, SetFlag, WaitFlag, DataBarrier, PipeBarrier, BlockBa
 
 using Instruction =
     std::variant<DataMove, TensorMov, DataMovePad, Nd2Nz, Fill, Load2d, Load2dTranspose, Load3d,
-                 Mmad, Fixpipe, Elementwise, Convert, Reduce, Comparison, Select, MoveCmpMask,
-                 Transpose, Scatter, Broadcast, ScalarRead, ScalarWrite, ScalarWork, CacheClean,
-                 DataBarrier, SetFlag, WaitFlag, PipeBarrier, BlockBarrier, CrossCoreSet,
-                 CrossCoreWait>;
+                 Load3dv2, Mmad, Fixpipe, Elementwise, Convert, Reduce, Comparison, Select,
+                 MoveCmpMask, Transpose, Scatter, Broadcast, Gather, Compress, Sort, Merge,
+                 ScalarRead, ScalarWrite, ScalarWork, CacheClean, DataBarrier, SetFlag, WaitFlag,
+                 PipeBarrier, BlockBarrier, CrossCoreSet, CrossCoreWait>;
 
 }  // namespace tiksim::isa

@@ -17,9 +17,11 @@ bool is_running_accumulation(const Elementwise& vector) {
          (vector.dst.rep == 0 || vector.src1.rep == 0);
 }
 
+Index longest_repeat_stride(Describer& d) { return d.footprint().op == Op::vcopy ? kMax12 : kMax8; }
+
 void read_source(std::string_view role, const VectorOperand& src, const Walk& dst,
                  const VectorLoop& loop, Index max_blk, Describer& d, bool may_accumulate = false) {
-  const Walk walk = walk_lanes(role, src, loop, max_blk, kMax8, d);
+  const Walk walk = walk_lanes(role, src, loop, max_blk, longest_repeat_stride(d), d);
   add_accesses(walk, Use::read, d);
   check_overlap(dst, walk, d, may_accumulate);
 }
@@ -40,8 +42,6 @@ void check_integer_scalar(const Immediate& scalar, DType type, Describer& d) {
 void check_conversion(const Convert& convert, Describer& d) {
   const DType from = convert.src.at.dtype;
   const DType to = convert.dst.at.dtype;
-  if (from == DType::i4 || to == DType::i4)
-    d.reject(Kind::unsupported, "4-bit types are not modelled");
   if (!d.chip().converts(from, to, convert.round_mode)) {
     std::vector<std::string_view> modes;
     for (const Round mode : d.chip().roundings[from][to]) modes.push_back(d.words()(name_of(mode)));
@@ -98,15 +98,16 @@ void define(const Elementwise& vector, Describer& d) {
   if (op == Op::vshl || op == Op::vshr) {
     d.field("the shift", scalar.is_integer ? scalar.integer : -1, 0, 8 * size_of(first));
   }
-  check_integer_scalar(scalar, first, d);
+  if (op != Op::vadddeqrelu) check_integer_scalar(scalar, first, d);
   if (round_en && (op != Op::vshr || first == DType::u16 || first == DType::u32)) {
     d.reject(Kind::unsupported, "round_en is for vshr of signed elements");
   }
   if (!check_loop(loop, d)) return;
   d.footprint().unknown = !scalar.known;
+  d.footprint().computes = op != Op::vcopy;
 
   const Index max_blk = two_sources ? kMax8 : kMax16;
-  const Walk results = write_lanes(dst, loop, max_blk, d);
+  const Walk results = write_lanes(dst, loop, max_blk, d, longest_repeat_stride(d));
   if (op != Op::vector_dup) {
     read_source(two_sources ? "src0" : "src", src0, results, loop, max_blk, d);
     flow_lanes(dst, src0, loop, d);
@@ -125,15 +126,36 @@ void define(const Convert& convert, Describer& d) {
   d.begin(Op::vconv, Pipe::V);
   check_conversion(convert, d);
   if (!check_loop(convert.loop, d)) return;
-  const Walk results = write_lanes(convert.dst, convert.loop, kMax16, d);
-  read_source("src", convert.src, results, convert.loop, kMax16, d);
-  flow_lanes(convert.dst, convert.src, convert.loop, d);
+  if (convert.dst.at.dtype == DType::i4 || convert.src.at.dtype == DType::i4) {
+    convert.loop.enabled.for_each_run([&](Index first, Index count) {
+      if (first % 2 != 0 || count % 2 != 0)
+        d.reject(Kind::field_range,
+                 "two lanes of i4 share a byte, so the mask or the count must take both");
+    });
+  }
+  const Convert bytes = in_pairs(convert);
+  const Walk results = write_lanes(bytes.dst, bytes.loop, kMax16, d);
+  read_source("src", bytes.src, results, bytes.loop, kMax16, d);
+  flow_lanes(bytes.dst, bytes.src, bytes.loop, d);
+}
+
+Convert in_pairs(Convert convert) {
+  if (convert.dst.at.dtype != DType::i4 && convert.src.at.dtype != DType::i4) return convert;
+  std::uint64_t pairs = 0;
+  for (Index pair = 0; pair < 64; ++pair)
+    pairs |= std::uint64_t{convert.loop.enabled.has(2 * pair) ? 1U : 0U} << pair;
+  convert.loop.enabled = LaneSet(0, pairs);
+  convert.loop.lanes /= 2;
+  for (DType* type : {&convert.dst.at.dtype, &convert.src.at.dtype})
+    *type = *type == DType::i4 ? DType::u8 : DType::u32;
+  return convert;
 }
 
 void define(const Comparison& compare, Describer& d) {
-  const auto& [op, how, loop, dst, src0, src1] = compare;
+  const auto& [op, how, loop, dst, src0, src1, scalar] = compare;
   d.begin(op, Pipe::V);
-  d.types(src0.at.dtype, src0.at.dtype, src1.at.dtype);
+  d.types(src0.at.dtype, src0.at.dtype, (op == Op::vcmpvs ? src0 : src1).at.dtype);
+  check_integer_scalar(scalar, src0.at.dtype, d);
   if (!is_float(src0.at.dtype) && how != Compare::eq)
     d.reject(Kind::unsupported, "integers compare only for equality");
   if (!check_loop(loop, d)) return;
@@ -141,8 +163,10 @@ void define(const Comparison& compare, Describer& d) {
   const Index bytes = loop.lanes / 8;
   d.operand({"dst", dst});
   d.writes({"dst", dst}, {dst.address(), op == Op::vcmp ? 16 : loop.repeat * bytes});
-  add_accesses(walk_lanes("src0", src0, loop, kMax8, kMax8, d), Use::read, d);
-  add_accesses(walk_lanes("src1", src1, loop, kMax8, kMax8, d), Use::read, d);
+  d.footprint().unknown = !scalar.known;
+  add_accesses(walk_lanes("src0", src0, loop, op == Op::vcmpvs ? kMax16 : kMax8, kMax8, d),
+               Use::read, d);
+  if (op != Op::vcmpvs) add_accesses(walk_lanes("src1", src1, loop, kMax8, kMax8, d), Use::read, d);
   if (loop.repeat > 1) d.require_apart();
 
   for (Index byte = 0; d.traces() && byte < bytes; ++byte) {
@@ -151,6 +175,7 @@ void define(const Comparison& compare, Describer& d) {
       const Index begin = std::max(first, 8 * byte);
       if (begin >= first + count) return;
       for (const VectorOperand* src : {&compare.src0, &compare.src1}) {
+        if (!*src) continue;
         d.flow({Flow::Form::packed,
                 compare.dst,
                 {compare.dst.address() + byte, 1, 1, 0, compare.loop.repeat, bytes},

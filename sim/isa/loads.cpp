@@ -114,13 +114,14 @@ void define(const Load2dTranspose& load, Describer& d) {
   d.field("src_stride", load.src_stride, 0, kMax16);
   d.field("dst_gap", load.dst_gap, 0, kMax16);
   d.field("dst_frac_gap", load.dst_frac_gap, 0, kMax16);
+  if (src.dtype == DType::i4) d.needs(dst.buffer() == L0B, "transposing load of i4 but into L0B");
   if (load.repeat == 0) return;
   d.operand({"dst", dst});
   d.operand({"src", src});
   d.bounds_hint("index and src_stride count squares, and the gaps count fractals");
 
   const Index size = src.element_bytes();
-  const Index fractals = size == 2 ? 1 : 2;
+  const Index fractals = fractals_in_square(src.dtype);
   const Index square = fractals * kFractalBytes;
   const Span from{src.address() + load.index * square, square, load.repeat,
                   load.src_stride * square};
@@ -136,7 +137,13 @@ void define(const Load2dTranspose& load, Describer& d) {
     const Index half = i % fractals;
     const Index into = to.start + i / fractals * to.outer_stride + half * to.stride;
     const Index out_of = from.start + i / fractals * from.stride;
-    if (size == 4) {
+    if (src.dtype == DType::i4) {
+      d.flow({Flow::Form::all,
+              dst,
+              {into, kFractalBytes},
+              src,
+              {out_of + half * 8, 8, 64, kBlockBytes}});
+    } else if (size == 4) {
       d.flow_transposed(dst, into, src, out_of + half * 256, 8, 8);
       d.flow_transposed(dst, into + 256, src, out_of + kFractalBytes + half * 256, 8, 8);
     } else {

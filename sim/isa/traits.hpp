@@ -65,6 +65,7 @@ constexpr Traits row_of(Op op) {
     case Op::load2d:           return {listed,      none,          1, nothing};
     case Op::load2d_transpose: return {listed,      none,          1, nothing};
     case Op::load3d:           return {listed,      none,          1, scalar};
+    case Op::load3dv2:         return {listed,      none,          1, scalar};
     case Op::mmad:             return {listed,      none,          3, destination};
     case Op::fixpipe:          return {listed,      none,          2, scalar};
     case Op::vadd:             return {listed,      simple,        2, nothing};
@@ -108,6 +109,19 @@ constexpr Traits row_of(Op op) {
     case Op::vtranspose:       return {listed,      transpose,     1, nothing};
     case Op::vnchwconv:        return {listed,      transpose,     1, nothing};
     case Op::vbrcb:            return {listed,      simple,        1, nothing};
+    case Op::vcopy:            return {listed,      simple,        1, nothing};
+    case Op::vlrelu:           return {listed,      multiply,      1, scalar};
+    case Op::vaddrelu:         return {listed,      simple,        2, nothing};
+    case Op::vsubrelu:         return {listed,      simple,        2, nothing};
+    case Op::vmaddrelu:        return {listed,      multiply_add,  2, destination};
+    case Op::vmulconv:         return {listed,      multiply,      2, nothing};
+    case Op::vadddeqrelu:      return {listed,      convert,       2, scalar};
+    case Op::vcmpvs:           return {listed,      compare,       1, scalar};
+    case Op::vgather:          return {listed,      simple,        2, nothing};
+    case Op::vgatherb:         return {listed,      simple,        2, nothing};
+    case Op::vreduce:          return {listed,      multiply_add,  2, nothing};
+    case Op::vsort32:          return {listed,      simple,        2, nothing};
+    case Op::vmrgsort:         return {listed,      simple,        4, nothing};
     case Op::scalar_read:      return {every_chip,  none,          1, nothing};
     case Op::scalar_write:     return {every_chip,  none,          0, scalar};
     case Op::scalar_work:      return {every_chip,  none,          0, nothing};

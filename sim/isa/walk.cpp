@@ -92,10 +92,11 @@ Walk walk_lanes(std::string_view role, const VectorOperand& operand, const Vecto
   return walk;
 }
 
-Walk write_lanes(const VectorOperand& dst, const VectorLoop& loop, Index max_blk, Describer& d) {
+Walk write_lanes(const VectorOperand& dst, const VectorLoop& loop, Index max_blk, Describer& d,
+                 Index max_rep) {
   const bool one_block = (loop.enabled & LaneSet::first(per_block(dst.at.dtype))) == loop.enabled;
   if (!one_block) require_block_stride(dst.blk, d);
-  Walk results = walk_lanes("dst", dst, loop, max_blk, kMax8, d);
+  Walk results = walk_lanes("dst", dst, loop, max_blk, max_rep, d);
   add_accesses(results, Use::write, d);
   return results;
 }

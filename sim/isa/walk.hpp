@@ -22,7 +22,8 @@ Walk walk_lanes(std::string_view role, const VectorOperand& operand, const Vecto
                 Index max_blk, Index max_rep, Describer& d);
 
 /// The same for the destination, whose lanes it also adds to the footprint.
-Walk write_lanes(const VectorOperand& dst, const VectorLoop& loop, Index max_blk, Describer& d);
+Walk write_lanes(const VectorOperand& dst, const VectorLoop& loop, Index max_blk, Describer& d,
+                 Index max_rep = kMax8);
 /// For a destination of several blocks.
 void require_block_stride(Index dst_blk, Describer& d);
 

@@ -364,6 +364,7 @@ void map(Node node, Report& report) {
   node("tensors", report.kernel.tensors);
   node("host_steps", report.kernel.host_steps);
   node("figures", report.figures);
+  if (node.reading || !report.tiling.empty()) node("tiling", report.tiling);
   node("notes", report.notes);
   node("printed", report.printed);
   node("explanation", report.explanation);

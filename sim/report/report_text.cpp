@@ -198,7 +198,8 @@ std::string launches(const Report& report, Palette palette) {
 }
 
 std::string remarks(const Report& report, Palette palette) {
-  std::string text = assignments(label("Figures", palette), report.figures);
+  std::string text = assignments(label("Tiling", palette), report.tiling) +
+                     assignments(label("Figures", palette), report.figures);
   if (!report.kernel.host_steps.empty()) {
     text += wrapped(label("Host, untimed", palette), report.kernel.host_steps, "; ");
   }

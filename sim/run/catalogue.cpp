@@ -124,7 +124,8 @@ std::string to_text(const KernelDescription& kernel, Palette palette) {
   TableRows tensors;
   for (const TensorDescription& tensor : kernel.tensors) {
     tensors.push_back({tensor.name, std::string(name_of(tensor.role)),
-                       std::string(name_of(tensor.dtype)), to_string(tensor.shape)});
+                       std::string(name_of(tensor.dtype)),
+                       tensor.shape == Shape{kAnyExtent} ? "any shape" : to_string(tensor.shape)});
   }
   TableRows steps;
   for (const std::string& step : kernel.host_steps) steps.push_back({step});

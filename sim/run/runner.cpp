@@ -100,6 +100,10 @@ Report report_of_death(const Request& request, const Finding& cause) {
   report.l2 = options.l2;
   report.seed = options.seed;
   report.findings = {cause};
+  if (constexpr std::string_view kKernel = "the kernel";
+      request.target.ends_on_the_host() && cause.message.starts_with(kKernel))
+    report.findings[0].message.replace(0, kKernel.size(),
+                                       "the operator's tiling function, or its inference,");
   return report;
 }
 
@@ -116,6 +120,7 @@ Report run_scenario(const Scenario& scenario, const RunSettings& settings) {
     throw RequestError("a trace or a dump needs a folder to go to; add --out DIR");
   }
   Request request{scenario, options_of(scenario), Target(scenario), settings.recorders};
+  request.target = request.target.prepared(scenario, request.options);
   request.options.threads = settings.threads;
   request.options.explain = settings.explain;
 
@@ -173,7 +178,7 @@ void Workers::precompile_for(const std::vector<Scenario>& scenarios) const {
   std::set<std::string> started;
   const auto task = [&](Index i) -> std::optional<Task> {
     const Scenario& scenario = scenarios[i];
-    if (!parse_kernel_file(scenario.kernel) || !started.insert(Target::key_of(scenario)).second)
+    if (!is_users_code(scenario.kernel) || !started.insert(Target::key_of(scenario)).second)
       return std::nullopt;
     return Task{
         [&scenario](const ProgressSink&) { return Target(scenario).shared_object().string(); }};
@@ -223,7 +228,8 @@ void Workers::run(Index count, const std::function<Scenario(Index)>& scenario,
   const auto start = [&](Index i) -> std::optional<Task> {
     const Scenario next = scenario(i);
     try {
-      const Request request{next, options_of(next), target_of(next)};
+      const RunOptions options = options_of(next);
+      const Request request{next, options, target_of(next).prepared(next, options)};
       return running.emplace(i, request).first->second.run_task({});
     } catch (const RequestError& error) {
       on_done(i, {std::nullopt, error.what()});

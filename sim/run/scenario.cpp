@@ -61,8 +61,7 @@ std::string to_toml(const Scenario& scenario, const std::filesystem::path& folde
     text += fmt::format("{} = {}\n", key, toml_value(value));
   };
   set("format_version", kScenarioVersion);
-  set("kernel",
-      parse_kernel_file(scenario.kernel) ? from_folder(scenario.kernel) : scenario.kernel);
+  set("kernel", is_users_code(scenario.kernel) ? from_folder(scenario.kernel) : scenario.kernel);
   set("chip", is_chip_file(scenario.chip) ? from_folder(scenario.chip) : scenario.chip);
   set("l2", std::string(name_of(scenario.l2)));
   set("seed", static_cast<Index>(scenario.seed));

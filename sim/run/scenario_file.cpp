@@ -60,7 +60,10 @@ class ScenarioReader {
   void read_setting(const TomlEntry& entry) {
     const std::string& key = entry.key;
     if (key == "kernel") {
-      scenario_.kernel = parse_kernel_file(entry.text()) ? beside_file(entry.text()) : entry.text();
+      scenario_.kernel =
+          parse_kernel_file(entry.text()) || is_operator_project(beside_file(entry.text()))
+              ? beside_file(entry.text())
+              : entry.text();
     } else if (key == "chip" || key == "chips") {
       read_chips(entry);
     } else if (key == "l2") {
@@ -207,7 +210,7 @@ Scenario load_scenario(const std::filesystem::path& file) {
 }
 
 bool names_chip(const std::string& target) {
-  if (parse_kernel_file(target)) return false;
+  if (is_users_code(target)) return false;
   if (extension_of(target) == ".toml") {
     const std::vector<std::string> lines = split(read_text(target, kMaxTomlBytes), '\n');
     return std::ranges::none_of(lines, [](std::string line) {
@@ -222,10 +225,10 @@ bool names_chip(const std::string& target) {
 
 Scenario scenario_for(const std::string& target) {
   if (extension_of(target) == ".toml") return load_scenario(target);
-  if (!parse_kernel_file(target) && target.find_first_of("./") != std::string::npos) {
+  if (!is_users_code(target) && target.find_first_of("./") != std::string::npos) {
     throw RequestError(
-        fmt::format("cannot run '{}'. Accepted: a kernel's name, a .cpp or .asc source, a "
-                    "scenario's .toml file",
+        fmt::format("cannot run '{}'. Accepted: a kernel's name, a .cpp or .asc source, a folder "
+                    "with op_host and op_kernel, a scenario's .toml file",
                     target));
   }
   return {.kernel = target};

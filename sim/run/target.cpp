@@ -4,7 +4,10 @@
 
 #include "ascendc/core.hpp"
 #include "ascendc/program.hpp"
+#include "host/child.hpp"
 #include "tiksim/kernel_file.hpp"
+#include "tiksim/runner.hpp"
+#include "tiksim/text.hpp"
 
 namespace tiksim {
 namespace {
@@ -29,10 +32,33 @@ class FolderVisit {
   std::filesystem::path home_ = std::filesystem::current_path();
 };
 
-KernelRun ascendc_run(const AscendBuild& build, const Scenario& scenario, const RunOptions& options,
-                      KernelRun::Mode mode) {
+}  // namespace
+
+KernelRun Target::operator_run(const Scenario& scenario, const RunOptions& options,
+                               KernelRun::Mode mode,
+                               const ascendc::KernelSource& kernel_for) const {
+  const ascendc::Module& host = load_ascendc(operators_host_, scenario.kernel);
+  const ascendc::OperatorRequest request{project_.value().type(), scenario.program.tensors};
+  return {request.type,
+          [&host, request, kernel_for](KernelRun& run) {
+            ascendc::run_operator(run, host, request, kernel_for);
+          },
+          options, mode, ascendc::kVocabulary};
+}
+
+KernelRun Target::ascendc_run(const Scenario& scenario, const RunOptions& options,
+                              KernelRun::Mode mode) const {
+  if (project_) {
+    return operator_run(scenario, options, mode, [&](const ascendc::KernelSettings&) {
+      if (!ascendc_)
+        throw RequestError(
+            "the operator's tiling gives a different result each time. Look for a variable that it "
+            "never sets");
+      return &load_ascendc(*ascendc_, scenario.kernel);
+    });
+  }
   const ProgramOptions& program = scenario.program;
-  const ascendc::Module& module = load_ascendc(build, scenario.kernel);
+  const ascendc::Module& module = load_ascendc(ascendc_.value(), scenario.kernel);
   const auto host_code = [&](KernelRun& run) {
     if (!program.entry.empty())
       return ascendc::run_entry(run, module, program.entry, program.tensors);
@@ -46,15 +72,19 @@ KernelRun ascendc_run(const AscendBuild& build, const Scenario& scenario, const 
           host_code, options, mode, ascendc::kVocabulary};
 }
 
-}  // namespace
-
 Target::Target(const Scenario& scenario) {
   const ProgramOptions& program = scenario.program;
   const auto file = parse_kernel_file(scenario.kernel);
   AscendSources sources{program.sources, program.include, program.define, program.entry};
   if (file) sources.files.insert(sources.files.begin(), file->source);
 
-  if (file && is_ascendc(sources)) {
+  if (!file && is_operator_project(scenario.kernel)) {
+    if (!program.args.empty())
+      throw RequestError(
+          "the arguments after -- are for a whole program. Give an operator's attributes with -p");
+    operators_host_ = compile_ascendc(project_.emplace(scenario.kernel, sources).host_sources());
+    shared_object_ = operators_host_.for_vector;
+  } else if (file && is_ascendc(sources)) {
     if (!file->kernel.empty())
       throw RequestError(fmt::format("choose a kernel of Ascend C with --entry {}", file->kernel));
     if (program.entry.empty() ? !program.tensors.empty() : !program.args.empty()) {
@@ -73,6 +103,35 @@ Target::Target(const Scenario& scenario) {
   }
 }
 
+Target Target::prepared(const Scenario& scenario, const RunOptions& options) const {
+  if (!project_) return *this;
+  const auto tile = [&](const ProgressSink&) {
+    std::string answer;
+    RunOptions quick = options;
+    quick.timing_only = true;
+    operator_run(scenario, quick, KernelRun::Mode::run,
+                 [&](const ascendc::KernelSettings& settings) {
+                   answer = fmt::format("{1}{0}{2}{0}{3}{0}{4}", '\0', settings.file,
+                                        settings.entry, settings.key, settings.preamble);
+                   return nullptr;
+                 })
+        .run();
+    return answer;
+  };
+  std::vector<std::string> answer;
+  run_children(
+      1, 1, [&](Index) { return Task{tile, scenario.timeout_seconds.value_or(kStallSeconds)}; },
+      [&](Index, const Ending& ending) {
+        if (ending.how == Ending::How::returned) answer = split(ending.text, '\0');
+      });
+  Target ready = *this;
+  if (answer.size() < 4) return ready;
+  ready.ascendc_ = compile_ascendc(
+      project_->kernel_sources({answer[0], answer[1], std::stoull(answer[2]), answer[3]}));
+  ready.shared_object_ = ready.ascendc_->for_vector;
+  return ready;
+}
+
 std::string Target::key_of(const Scenario& scenario) {
   return to_command({.kernel = scenario.kernel, .program = scenario.program});
 }
@@ -83,27 +142,36 @@ Kernel Target::dsl_kernel(const Scenario& scenario) const {
 }
 
 Result Target::run(const Scenario& scenario, const RunOptions& options) const {
-  if (!ascendc_) return tiksim::run(dsl_kernel(scenario), options);
+  if (!ascendc_ && !project_) return tiksim::run(dsl_kernel(scenario), options);
+  if (project_ && !options.auto_sync && project_->auto_sync() == false) {
+    RunOptions as_built = options;
+    as_built.auto_sync = false;
+    Result result = run(scenario, as_built);
+    result.report.notes.emplace_back(
+        "automatic synchronisation is off, as in the project's own build");
+    return result;
+  }
 
   // Skipping the values is worth a try, unless that would have to run a program or a recorder
   // twice.
-  if (!options.timing_only || (!scenario.program.entry.empty() && options.recorders.empty())) {
+  if (!options.timing_only ||
+      ((project_ || !scenario.program.entry.empty()) && options.recorders.empty())) {
     try {
-      return ascendc_run(*ascendc_, scenario, options, KernelRun::Mode::run).run();
+      return ascendc_run(scenario, options, KernelRun::Mode::run).run();
     } catch (const ascendc::NeedsValues&) {  // NOLINT(bugprone-empty-catch): the run below has them
     }
   }
   RunOptions with_values = options;
   with_values.timing_only = false;
-  Result result = ascendc_run(*ascendc_, scenario, with_values, KernelRun::Mode::run).run();
+  Result result = ascendc_run(scenario, with_values, KernelRun::Mode::run).run();
   result.report.notes.emplace_back(
       "--timing-only is ignored, since this code may depend on the values");
   return result;
 }
 
 KernelDescription Target::describe(const Scenario& scenario, const RunOptions& options) const {
-  if (!ascendc_) return tiksim::describe(dsl_kernel(scenario), options);
-  return ascendc_run(*ascendc_, scenario, options, KernelRun::Mode::describe).describe();
+  if (!ascendc_ && !project_) return tiksim::describe(dsl_kernel(scenario), options);
+  return ascendc_run(scenario, options, KernelRun::Mode::describe).describe();
 }
 
 }  // namespace tiksim

@@ -1,7 +1,7 @@
-// What a scenario names: a library kernel, a file in the DSL, or Ascend C.
+// What a scenario names: a library kernel, a file in the DSL, Ascend C, or an operator project.
 #pragma once
 
-#include "host/ascendc_build.hpp"
+#include "host/operator_project.hpp"
 #include "tiksim/scenario.hpp"
 
 namespace tiksim {
@@ -14,6 +14,12 @@ class Target {
   /// The same for two scenarios that compile the same code.
   static std::string key_of(const Scenario& scenario);
 
+  /// The same, ready to run. For an operator, that takes its tiling in a child process and then a
+  /// build of its kernel. Where the tiling fails, the run will say why. Throws RequestError.
+  Target prepared(const Scenario& scenario, const RunOptions& options) const;
+  /// Whether a run cannot get past an operator's host code.
+  bool ends_on_the_host() const { return project_ && !ascendc_; }
+
   /// Empty for a library kernel.
   const std::filesystem::path& shared_object() const { return shared_object_; }
 
@@ -22,9 +28,15 @@ class Target {
 
  private:
   Kernel dsl_kernel(const Scenario& scenario) const;
+  KernelRun ascendc_run(const Scenario& scenario, const RunOptions& options,
+                        KernelRun::Mode mode) const;
+  KernelRun operator_run(const Scenario& scenario, const RunOptions& options, KernelRun::Mode mode,
+                         const ascendc::KernelSource& kernel_for) const;
 
   std::filesystem::path shared_object_;
   std::optional<AscendBuild> ascendc_;
+  std::optional<OperatorProject> project_;
+  AscendBuild operators_host_;
 };
 
 }  // namespace tiksim

@@ -38,7 +38,9 @@ Transfer gm_side(const isa::Footprint& footprint) {
 Cost copy_cost(const isa::Footprint& footprint, const ChipFigures& figures) {
   const auto [from, to] = *footprint.path;
   const PathFigures& path = figures.paths[from][to];
-  Cost cost{.latency = footprint.op == Op::load3d ? figures.transfer.load3d_latency : path.latency};
+  Cost cost{.latency = footprint.op == Op::load3d || footprint.op == Op::load3dv2
+                           ? figures.transfer.load3d_latency
+                           : path.latency};
   if (from == GM || to == GM) {
     Transfer& transfer = cost.transfer.emplace(gm_side(footprint));
     transfer.rate = path.rate;
@@ -79,7 +81,8 @@ Cost fill_cost(const isa::Footprint& footprint, const ChipFigures& figures) {
 Cost mmad_cost(const isa::Mmad& mmad, const CubeFigures& cube) {
   const DType type = mmad.a.dtype;
   const Index steps = ceil_div(mmad.args.m, kFractalRows) * ceil_div(mmad.args.n, kFractalRows) *
-                      ceil_div(round_up(mmad.args.k, per_block(type)), cube.depth[type]);
+                      ceil_div(round_up(mmad.args.k, isa::elements_per_block(type)),
+                               cube.depth[type] * (mmad.args.hf32 ? 2 : 1));
   return {.work = steps + cube.overhead, .latency = cube.latency};
 }
 
@@ -90,7 +93,7 @@ struct FormCost {
 
   Cost operator()(
       const isa::OneOf<isa::DataMove, isa::TensorMov, isa::DataMovePad, isa::Nd2Nz, isa::Load2d,
-                       isa::Load2dTranspose, isa::Load3d> auto& /*copy*/) const {
+                       isa::Load2dTranspose, isa::Load3d, isa::Load3dv2> auto& /*copy*/) const {
     return copy_cost(footprint, figures);
   }
   Cost operator()(const isa::Fill& /*fill*/) const { return fill_cost(footprint, figures); }

@@ -1,6 +1,7 @@
 #include "timing/vector_cost.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_map>
 
 namespace tiksim::timing {
@@ -96,6 +97,12 @@ class BankWalks {
   Pattern pattern_;
 };
 
+/// For an instruction that works an element at a time, and so never waits for a bank.
+Cost cost_at_rate(Index amount, double rate, Op op, const VectorFigures& figures) {
+  const auto cycles = static_cast<Index>(std::ceil(static_cast<double>(amount) / rate));
+  return {.work = std::max(figures.min_cycles, cycles), .latency = figures.costs[op].latency};
+}
+
 }  // namespace
 
 Cost vector_cost(const isa::Elementwise& vector, Op op, const VectorFigures& figures) {
@@ -109,8 +116,9 @@ Cost vector_cost(const isa::Elementwise& vector, Op op, const VectorFigures& fig
 
 Cost vector_cost(const isa::Convert& convert, Op op, const VectorFigures& figures) {
   BankWalks walks(op, figures);
-  walks.writes(convert.dst, convert.loop);
-  walks.reads(convert.src, convert.loop);
+  const isa::Convert bytes = isa::in_pairs(convert);
+  walks.writes(bytes.dst, bytes.loop);
+  walks.reads(bytes.src, bytes.loop);
   return walks.cost(convert.loop);
 }
 
@@ -166,6 +174,33 @@ Cost vector_cost(const isa::Broadcast& broadcast, Op op, const VectorFigures& fi
   BankWalks walks(op, figures);
   walks.add({dst, args.dst_blk, args.dst_rep}, 0xFF, true);
   return walks.cost(args.repeat, dst.element_bytes());
+}
+
+Cost vector_cost(const isa::Gather& gather, Op op, const VectorFigures& figures) {
+  const isa::VectorLoop& loop = gather.loop;
+  if (op == Op::vgatherb)
+    return cost_at_rate(loop.repeat * kRepeatBytes, figures.gather_block_bytes, op, figures);
+  Index lanes = 0;
+  loop.enabled.for_each_run([&](Index /*first*/, Index count) { lanes += count; });
+  Cost cost = cost_at_rate(loop.repeat * lanes - (loop.tail > 0 ? lanes - loop.tail : 0),
+                           figures.gather_elements, op, figures);
+  cost.sets_mask = loop.sets_mask();
+  return cost;
+}
+
+Cost vector_cost(const isa::Compress& compress, Op op, const VectorFigures& figures) {
+  const Index size = compress.dst.element_bytes();
+  return BankWalks(op, figures)
+      .cost(compress.repeat * ceil_div(compress.count * size, kRepeatBytes), size);
+}
+
+Cost vector_cost(const isa::Sort& sort, Op op, const VectorFigures& figures) {
+  return cost_at_rate(sort.repeat * kSortedAtOnce, figures.sort_elements, op, figures);
+}
+
+/// A merge that stops early is timed as a whole one, so that cycles do not depend on values.
+Cost vector_cost(const isa::Merge& merge, Op op, const VectorFigures& figures) {
+  return cost_at_rate(merge.args.repeat * merge.pairs(), figures.sort_elements, op, figures);
 }
 
 }  // namespace tiksim::timing

@@ -14,5 +14,9 @@ Cost vector_cost(const isa::MoveCmpMask& move, Op op, const VectorFigures& figur
 Cost vector_cost(const isa::Transpose& transpose, Op op, const VectorFigures& figures);
 Cost vector_cost(const isa::Scatter& scatter, Op op, const VectorFigures& figures);
 Cost vector_cost(const isa::Broadcast& broadcast, Op op, const VectorFigures& figures);
+Cost vector_cost(const isa::Gather& gather, Op op, const VectorFigures& figures);
+Cost vector_cost(const isa::Compress& compress, Op op, const VectorFigures& figures);
+Cost vector_cost(const isa::Sort& sort, Op op, const VectorFigures& figures);
+Cost vector_cost(const isa::Merge& merge, Op op, const VectorFigures& figures);
 
 }  // namespace tiksim::timing

@@ -68,9 +68,33 @@ class Converter {
   bool saturates_;
 };
 
+/// Between f16 and i4.
+void convert_pairs(const isa::Convert& convert, Context& context) {
+  const isa::Convert bytes = isa::in_pairs(convert);
+  const LaneAccess dst(bytes.dst, bytes.loop, context);
+  const LaneAccess src(bytes.src, bytes.loop, context);
+  RawBatch room;
+  for_each_batch(bytes.loop.repeat, dst.lanes(), kMaxRepeat, [&](Repeats repeats, Index pairs) {
+    const std::byte* from = src.read(repeats, room);
+    const auto narrowed = [&](Index i) {
+      const double whole = round_to_whole(load<half>(from + 2 * i), convert.round_mode);
+      return static_cast<std::byte>(std::clamp<Index>(clamp_to(DType::i8, whole), -8, 7) & 15);
+    };
+    dst.write(repeats, [&](std::byte* to) {
+      if (convert.dst.at.dtype == DType::i4) {
+        for (Index i = 0; i < pairs; ++i) to[i] = narrowed(2 * i) | narrowed(2 * i + 1) << 4U;
+      } else {
+        for (Index i = 0; i < 2 * pairs; ++i) store(to + 2 * i, half(load_half_byte(from, i)));
+      }
+    });
+  });
+}
+
 }  // namespace
 
 void run(const isa::Convert& convert, Context& context) {
+  if (convert.dst.at.dtype == DType::i4 || convert.src.at.dtype == DType::i4)
+    return convert_pairs(convert, context);
   const LaneAccess dst(convert.dst, convert.loop, context);
   const LaneAccess src(convert.src, convert.loop, context);
   RawBatch room;

@@ -48,6 +48,11 @@ inline std::int64_t load_integer(const std::byte* from, DType type) {
   // clang-format on
 }
 
+/// Element `i` of an array of i4.
+inline int load_half_byte(const std::byte* from, Index i) {
+  return (std::to_integer<int>(from[i / 2] >> 4 * (i % 2) & std::byte{15}) ^ 8) - 8;
+}
+
 /// The largest finite value of a floating-point type.
 constexpr float largest(DType type) {
   if (type == DType::f16) return 0x1.FFCp15F;

@@ -19,13 +19,19 @@ Index repeats_at_once(const isa::Elementwise& vector) {
   return runs_on ? 1 : kMaxRepeat;
 }
 
+constexpr bool ends_with_relu(Op op) {
+  return op == vaddrelu || op == vsubrelu || op == vmaddrelu || op == vadddeqrelu;
+}
+
 /// Nothing, for a function that is computed an element at a time.
 std::optional<Formula> formula_for(Op op, DType type) {
   // clang-format off
   switch (op) {
     case vadd: case vadds:             return Formula::add;
-    case vsub:                         return Formula::subtract;
+    case vaddrelu:                     return Formula::add;
+    case vsub: case vsubrelu:          return Formula::subtract;
     case vmul: case vmuls:             return Formula::multiply;
+    case vlrelu: case vmaddrelu:       return Formula::multiply;
     case vdiv:                         return Formula::divide;
     case vmax: case vmaxs: case vrelu: return Formula::max;
     case vmin: case vmins:             return Formula::min;
@@ -65,7 +71,8 @@ Index run_plain_repeats(const isa::Elementwise& vector, Context& context) {
   };
   const bool two_sources = takes_two_sources(vector.op);
   if (!is_plain(vector.dst) || !is_plain(vector.src0) || (two_sources && !is_plain(vector.src1)) ||
-      !vector.loop.all_lanes() || reads_its_destination(vector.op)) {
+      !vector.loop.all_lanes() || reads_its_destination(vector.op) || ends_with_relu(vector.op) ||
+      vector.op == vlrelu) {
     return 0;
   }
   const std::optional<Formula> formula = formula_for(vector.op, DType::f32);
@@ -94,8 +101,11 @@ double exact_result(Op op, double a, double b, double c, double result) {
   // clang-format off
   switch (op) {
     case vadd: case vadds:             return a + b;
-    case vsub:                         return a - b;
+    case vaddrelu:                     return a + b;
+    case vsub: case vsubrelu:          return a - b;
     case vmul: case vmuls:             return a * b;
+    case vlrelu:                       return a * b;
+    case vmaddrelu:                    return a * b + c;
     case vdiv:                         return a / b;
     case vmla: case vmadd: case vaxpy: return std::max(a * b, a * b + c, by_size);
     case vexp:                         return std::exp(a);
@@ -115,6 +125,7 @@ void run_floats(const isa::Elementwise& vector, Context& context) {
   const LaneAccess src0(vector.src0, vector.loop, context);
   const LaneAccess src1(two_sources ? vector.src1 : vector.src0, vector.loop, context);
   const bool saturates = context.saturates();
+  static constexpr std::array<float, kWidestVector> kZeros{};
   std::array<float, kWidestVector> scalar{};
   if (isa::takes_scalar(op)) scalar.fill(float_of(vector.scalar, src0.dtype()));
 
@@ -123,33 +134,37 @@ void run_floats(const isa::Elementwise& vector, Context& context) {
     Batch<float> floats;
   } rooms[3];
   Batch<float> results;
-  for_each_batch(vector.loop.repeat - done, dst.lanes(), repeats_at_once(vector),
-                 [&](Repeats repeats, Index count) {
-                   repeats.first += done;
-                   const auto read = [&](const LaneAccess& operand, auto& room) {
-                     return as_floats(operand.read(repeats, room.raw), operand.dtype(), count,
-                                      room.floats.data());
-                   };
-                   const float* a = read(src0, rooms[0]);
-                   FormulaInputs in{a, two_sources ? read(src1, rooms[1]) : scalar.data(),
-                                    !two_sources};
-                   const float* c = reads_its_destination(op) ? read(dst, rooms[2]) : a;
-                   if (op == vmadd) std::swap(in.b, c);
-                   compute(op, dst.dtype(), in, count, results.data());
-                   if (reads_its_destination(op))
-                     add_to_products(c, count, dst.dtype(), saturates, results.data());
+  for_each_batch(
+      vector.loop.repeat - done, dst.lanes(), repeats_at_once(vector),
+      [&](Repeats repeats, Index count) {
+        repeats.first += done;
+        const auto read = [&](const LaneAccess& operand, auto& room) {
+          return as_floats(operand.read(repeats, room.raw), operand.dtype(), count,
+                           room.floats.data());
+        };
+        const float* a = read(src0, rooms[0]);
+        FormulaInputs in{a, two_sources ? read(src1, rooms[1]) : scalar.data(), !two_sources};
+        const float* c = reads_its_destination(op) ? read(dst, rooms[2]) : a;
+        if (op == vmadd || op == vmaddrelu) std::swap(in.b, c);
+        compute(op, dst.dtype(), in, count, results.data());
+        if (reads_its_destination(op))
+          add_to_products(c, count, dst.dtype(), saturates, results.data());
+        if (ends_with_relu(op))
+          simd().apply(Formula::max, {results.data(), kZeros.data(), true}, count, results.data());
+        for (Index i = 0; op == vlrelu && i < count; ++i)
+          results[i] = a[i] >= 0 ? a[i] : results[i];
 
-                   note_events(results.data(), count, dst.dtype(), context,
-                               [&](Index i) -> std::optional<NumericEvent> {
-                                 const double b = in.b[two_sources ? i : 0];
-                                 if (!std::isfinite(a[i] + b + c[i])) return std::nullopt;
-                                 return NumericEvent{dst.element(repeats, i),
-                                                     exact_result(op, a[i], b, c[i], results[i])};
-                               });
-                   dst.write(repeats, [&](std::byte* to) {
-                     simd().narrow(results.data(), count, dst.dtype(), saturates, to);
-                   });
-                 });
+        note_events(results.data(), count, dst.dtype(), context,
+                    [&](Index i) -> std::optional<NumericEvent> {
+                      const double b = in.b[two_sources ? i : 0];
+                      if (!std::isfinite(a[i] + b + c[i])) return std::nullopt;
+                      return NumericEvent{dst.element(repeats, i),
+                                          exact_result(op, a[i], b, c[i], results[i])};
+                    });
+        dst.write(repeats, [&](std::byte* to) {
+          simd().narrow(results.data(), count, dst.dtype(), saturates, to);
+        });
+      });
 }
 
 template <class T>
@@ -173,6 +188,8 @@ void compute_integers(const isa::Elementwise& vector, const std::byte* first,
     case vmul: case vmuls:             return each([](Wide a, Wide b) { return a * (b + 0ULL); });
     case vmax: case vmaxs: case vrelu: return each([](Wide a, Wide b) { return std::max(a, b); });
     case vmin: case vmins:             return each([](Wide a, Wide b) { return std::min(a, b); });
+    case vaddrelu: return each([](Wide a, Wide b) { return std::max<T>(a + b, 0); });
+    case vsubrelu: return each([](Wide a, Wide b) { return std::max<T>(a - b, 0); });
     case vabs:                         return each([](Wide a, Wide) { return std::abs(a); });
     case vand:                         return each([](Wide a, Wide b) { return a & b; });
     case vor:                          return each([](Wide a, Wide b) { return a | b; });
@@ -211,6 +228,49 @@ void run_integers(const isa::Elementwise& vector, Context& context) {
       });
 }
 
+/// The fused forms that end in an integer, or start from one. They round once, to nearest even.
+void run_narrowing(const isa::Elementwise& vector, Context& context) {
+  const LaneAccess dst(vector.dst, vector.loop, context);
+  const LaneAccess src0(vector.src0, vector.loop, context);
+  const LaneAccess src1(vector.src1, vector.loop, context);
+  const Index size = size_of(dst.dtype());
+  const double scale = vector.op == vadddeqrelu ? float_of(vector.scalar, DType::f16) : 1;
+  const auto number = [type = src0.dtype()](const std::byte* from, Index i) -> double {
+    from += i * size_of(type);
+    return type == DType::f16 ? load<half>(from) : static_cast<double>(load_integer(from, type));
+  };
+  RawBatch rooms[2];
+  for_each_batch(vector.loop.repeat, dst.lanes(), kMaxRepeat, [&](Repeats repeats, Index count) {
+    const std::byte* first = src0.read(repeats, rooms[0]);
+    const std::byte* second = src1.read(repeats, rooms[1]);
+    dst.write(repeats, [&](std::byte* to) {
+      for (Index i = 0; i < count; ++i) {
+        const double a = number(first, i);
+        const double b = number(second, i);
+        const double exact = vector.op == vmulconv
+                                 ? a * b
+                                 : std::max(0.0, (vector.op == vsubrelu ? a - b : a + b) * scale);
+        store_bits(to + i * size,
+                   is_float(dst.dtype())
+                       ? round_to_float(exact, dst.dtype(), Round::none, context.saturates()).bits
+                       : clamp_to(dst.dtype(), round_to_whole(exact, Round::round)),
+                   size);
+      }
+    });
+  });
+}
+
+void copy_lanes(const isa::Elementwise& vector, Context& context) {
+  const LaneAccess dst(vector.dst, vector.loop, context);
+  const LaneAccess src(vector.src0, vector.loop, context);
+  RawBatch room;
+  for_each_batch(vector.loop.repeat, dst.lanes(), kMaxRepeat, [&](Repeats repeats, Index count) {
+    const std::byte* from = src.read(repeats, room);
+    dst.write(repeats,
+              [&](std::byte* to) { std::memmove(to, from, count * size_of(dst.dtype())); });
+  });
+}
+
 void duplicate(const isa::Elementwise& vector, Context& context) {
   const LaneAccess dst(vector.dst, vector.loop, context);
   const std::uint64_t bits = bits_of(vector.scalar, dst.dtype());
@@ -224,6 +284,10 @@ void duplicate(const isa::Elementwise& vector, Context& context) {
 
 void run(const isa::Elementwise& vector, Context& context) {
   if (vector.op == vector_dup) return duplicate(vector, context);
+  if (vector.op == vcopy) return copy_lanes(vector, context);
+  if (vector.op == vadddeqrelu ||
+      (vector.dst.at.element_bytes() == 1 && (ends_with_relu(vector.op) || vector.op == vmulconv)))
+    return run_narrowing(vector, context);
   if (is_float(vector.dst.at.dtype)) return run_floats(vector, context);
   run_integers(vector, context);
 }

@@ -31,6 +31,10 @@ class Context {
 /// Scalar reads and synchronisation do nothing here.
 void execute(const isa::Instruction& instruction, Context& context);
 
+/// The list that each result of a merge comes from, given the bytes of its lists.
+std::vector<std::uint8_t> merge_order(const isa::Merge& merge,
+                                      const std::array<const std::byte*, 4>& lists);
+
 /// Rounds to nearest even, for generated inputs.
 void narrow_floats(const float* from, Index count, DType type, std::byte* to);
 

@@ -17,6 +17,13 @@ void run(const isa::Fill& fill, Context& context);
 void run(const isa::Load2d& load, Context& context);
 void run(const isa::Load2dTranspose& load, Context& context);
 void run(const isa::Load3d& load, Context& context);
+void run(const isa::Load3dv2& load, Context& context);
+
+// gathers.cpp
+void run(const isa::Gather& gather, Context& context);
+void run(const isa::Compress& compress, Context& context);
+void run(const isa::Sort& sort, Context& context);
+void run(const isa::Merge& merge, Context& context);
 
 // mmad.cpp
 void run(const isa::Mmad& mmad, Context& context);

@@ -1,4 +1,5 @@
 // Values of the instructions that fill L0A and L0B.
+#include "isa/img2col.hpp"
 #include "values/floats.hpp"
 #include "values/instructions.hpp"
 #include "values/stores.hpp"
@@ -18,6 +19,18 @@ void transpose_half(const std::byte* square, Index half, std::byte* to) {
                      : (row / kWidth * kFractalRows + half * kWidth + col) * kWidth + row % kWidth;
       std::memcpy(to + (row * kWidth + col) * kSize, square + from * kSize, kSize);
     }
+  }
+}
+
+/// One of the four fractals of a transposed square of 64 x 64 elements of i4.
+void transpose_quarter(const std::byte* square, Index quarter, std::byte* to) {
+  for (Index row = 0; row < kFractalRows; ++row) {
+    const Index col = quarter * kFractalRows + row;
+    const auto half_byte = [&](Index line) {
+      return square[line * kBlockBytes + col / 2] >> 4 * (col % 2) & std::byte{15};
+    };
+    for (Index i = 0; i < kBlockBytes; ++i)
+      to[row * kBlockBytes + i] = half_byte(2 * i) | half_byte(2 * i + 1) << 4U;
   }
 }
 
@@ -44,7 +57,7 @@ void run(const isa::Load2d& load, Context& context) {
 
 void run(const isa::Load2dTranspose& load, Context& context) {
   const Index size = load.src.element_bytes();
-  const Index square_bytes = (size == 2 ? 1 : 2) * kFractalBytes;
+  const Index square_bytes = isa::fractals_in_square(load.src.dtype) * kFractalBytes;
   const std::byte* source = context.data(load.src);
   std::byte* target = context.data(load.dst);
   for (Index i = 0; i < load.repeat; ++i) {
@@ -52,6 +65,9 @@ void run(const isa::Load2dTranspose& load, Context& context) {
     std::byte* to = target + i * (1 + load.dst_gap) * kFractalBytes;
     if (size == 2) {
       simd().transpose(square, to);
+    } else if (load.src.dtype == DType::i4) {
+      for (Index quarter = 0; quarter < 4; ++quarter)
+        transpose_quarter(square, quarter, to + quarter * (1 + load.dst_frac_gap) * kFractalBytes);
     } else {
       const auto transpose = size == 1 ? transpose_half<1> : transpose_half<4>;
       transpose(square, 0, to);
@@ -97,6 +113,34 @@ void run(const isa::Load3d& load, Context& context) {
       const Index block = (channel * args.l1_h + y) * args.l1_w + x;
       std::memcpy(fractal + row * kBlockBytes,
                   inside ? image + block * kBlockBytes : padding.data(), kBlockBytes);
+    }
+  }
+}
+
+void run(const isa::Load3dv2& load, Context& context) {
+  const isa::Img2col window(load);
+  const Index size = load.dst.element_bytes();
+  const std::byte* l1 = context.data(load.src) - load.src.address();
+  std::byte* to = context.data(load.dst);
+  const std::uint64_t pad = bits_of(load.args.pad_value, load.dst.dtype);
+  fill_elements(to, window.dst_bytes(), load.dst.dtype == DType::i4 ? pad % 16 * 0x11 : pad, size);
+
+  for (const auto& [row, rows, col, cols, address, pitch] : window.pieces()) {
+    const Index bytes = cols * kBlockBytes / isa::elements_per_block(load.src.dtype);
+    for (Index i = 0; i < rows; ++i) {
+      const std::byte* from = l1 + address + i * pitch;
+      std::byte* into = to + window.place_of(row + i, col);
+      const bool is_fractal = bytes == kBlockBytes && pitch == kBlockBytes &&
+                              (row + i) % kFractalRows == 0 && rows - i >= kFractalRows;
+      if (is_fractal && (!window.transposes() || size == 2)) {
+        (window.transposes() ? simd().transpose : simd().copy_fractal)(from, into);
+        i += kFractalRows - 1;
+      } else if (window.transposes()) {
+        for (Index j = 0; j < cols; ++j)
+          store_bits(into + j * kBlockBytes, load_bits(from + j * size, size), size);
+      } else {
+        std::memcpy(into, from, bytes);
+      }
     }
   }
 }

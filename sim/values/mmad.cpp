@@ -1,5 +1,6 @@
 // Values of mmad. Both operands are widened to f32, which holds every product of 16-bit and 8-bit
 // elements exactly, and one register-tiled loop does the rest, a panel of columns at a time.
+#include <bit>
 #include <vector>
 
 #include "values/floats.hpp"
@@ -10,6 +11,14 @@ namespace {
 
 /// So many products of 8-bit integers sum exactly in f32.
 constexpr Index kExactDepth = 256;
+
+float to_hf32(float value, bool ties_to_zero) {
+  constexpr std::uint32_t kStep = 1U << 12U;  // Of 23 fraction bits, 11 stay.
+  if (std::isnan(value)) return value;
+  const auto bits = std::bit_cast<std::uint32_t>(value);
+  const std::uint32_t tie = ties_to_zero ? 0 : bits / kStep % 2;
+  return std::bit_cast<float>((bits + kStep / 2 - 1 + tie) & ~(kStep - 1));
+}
 
 /// Grows, and never shrinks. `data` is aligned to a cache line.
 template <class T>
@@ -42,7 +51,7 @@ class Product {
         context_(context),
         scratch_(scratch),
         c_(context.data(mmad.dst)),
-        line_(per_block(mmad.a.dtype)),
+        line_(isa::elements_per_block(mmad.a.dtype)),
         fractals_(ceil_div(args_.k, line_)),
         depth_(round_up(fractals_ * line_, kFractalRows)),
         group_elements_(round_up(args_.m, kFractalRows) * kFractalRows) {}
@@ -79,6 +88,16 @@ class Product {
            k % kFractalRows;
   }
 
+  /// `count` elements from element `first` on, as the multipliers see them.
+  void widen_part(const std::byte* from, Index first, DType type, Index count, float* to) const {
+    if (type == DType::i4) {
+      for (Index i = 0; i < count; ++i) to[i] = static_cast<float>(load_half_byte(from, first + i));
+      return;
+    }
+    simd().widen(from + first * size_of(type), type, count, to);
+    for (Index i = 0; args_.hf32 && i < count; ++i) to[i] = to_hf32(to[i], args_.hf32_ties_to_zero);
+  }
+
   const float* widen_a() {
     const std::byte* from = context_.data(mmad_.a);
     const DType type = mmad_.a.dtype;
@@ -94,7 +113,7 @@ class Product {
         const Index fractal = row / kFractalRows * fractal_pitch_of_a(mmad_) + k / line_;
         const Index at =
             args_.m == 1 ? k : (fractal * kFractalRows + row % kFractalRows) * line_ + k % line_;
-        simd().widen(from + at * size_of(type), type, piece, to + a_index(row, k));
+        widen_part(from, at, type, piece, to + a_index(row, k));
       }
     }
     return to;
@@ -119,7 +138,8 @@ class Product {
           continue;
         }
         Batch<float> room;
-        const float* columns = as_floats(fractal, type, line_ * kFractalRows, room.data());
+        const float* columns = room.data();
+        widen_part(fractal, 0, type, line_ * kFractalRows, room.data());
         for (Index k = 0; k < line_; ++k) {
           for (Index col = 0; col < kFractalRows; ++col) {
             to[at + k * kFractalRows + col] = columns[col * line_ + k];

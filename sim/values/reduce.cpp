@@ -88,10 +88,13 @@ class Reduction {
     std::array<std::uint8_t, kBatchElements / kWidestVector> winners;
     const bool with_lane = (reduce_.op == Op::vcmax || reduce_.op == Op::vcmin) &&
                            reduce_.order != ReduceOrder::only_value;
-    for (Index i = 0; with_lane && i < count; ++i) {
+    for (Index i = 0; (with_lane || reduce_.extreme) && i < count; ++i) {
       winners[i] = winner(lanes + i * grouping_.lanes, results[i]);
     }
 
+    for (Index i = 0; reduce_.extreme && i < count; ++i)
+      keep_extreme(results[i],
+                   (reduce_.first_repeat + repeats.first + i) * grouping_.lanes + winners[i]);
     if (reduce_.across != isa::Reduce::Across::no) return accumulate(results.data(), repeats);
 
     Batch<float> narrowed;
@@ -105,6 +108,15 @@ class Reduction {
                      with_lane ? std::optional<Index>(winners[i]) : std::nullopt);
       }
     }
+  }
+
+  void keep_extreme(float value, Index element) const {
+    std::byte* kept = context_.data(reduce_.extreme);
+    float before = 0;
+    simd().widen(kept, type_, 1, &before);
+    const bool beats = formula_ == Formula::max ? !(value <= before) : !(value >= before);
+    if (element >= grouping_.lanes && (!beats || std::isnan(before))) return;
+    store<std::uint64_t>(kept, bits_of(value, type_) | static_cast<std::uint64_t>(element) << 32U);
   }
 
   void store_result(std::byte* to, std::uint64_t value, std::optional<Index> lane) const {

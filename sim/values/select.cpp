@@ -63,16 +63,22 @@ void pick(const std::byte* bits, Index step, const LaneList& lanes, Index repeat
 void run(const isa::Comparison& compare, Context& context) {
   const isa::VectorLoop& loop = compare.loop;
   const LaneAccess src0(compare.src0, loop, context);
-  const LaneAccess src1(compare.src1, loop, context);
+  const LaneAccess src1(compare.src1 ? compare.src1 : compare.src0, loop, context);
   const LaneList lanes(loop.enabled);
   const Index bytes = compare.op == Op::vcmp ? 16 : loop.lanes / 8;
   std::byte* target = context.data(compare.dst);
   RawBatch rooms[2];
   Batch<bool> results;
+  if (!compare.src1) {
+    const Index size = size_of(src0.dtype());
+    fill_elements(rooms[1].bytes(), kBatchElements * size, bits_of(compare.scalar, src0.dtype()),
+                  size);
+  }
 
   for_each_batch(loop.repeat, src0.lanes(), kMaxRepeat, [&](Repeats repeats, Index count) {
     const Index nans = compare_batch(compare.how, src0.dtype(), src0.read(repeats, rooms[0]),
-                                     src1.read(repeats, rooms[1]), count, results.data());
+                                     compare.src1 ? src1.read(repeats, rooms[1]) : rooms[1].bytes(),
+                                     count, results.data());
     if (nans < count) context.note({src0.element(repeats, nans), NAN});
     const bool* result = results.data();
     for (Index repeat = repeats.first; repeat < repeats.first + repeats.count; ++repeat) {

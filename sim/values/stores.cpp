@@ -12,9 +12,17 @@ void Destination::write(Index offset, const std::byte* from, Index bytes) {
   }
   const DType type = isa::atomic_dtype(atomic_);
   const Index size = size_of(type);
+  const Formula formula =
+      std::array{Formula::add, Formula::max, Formula::min}[static_cast<std::size_t>(atomic_.op)];
   if (!is_float(type)) {
     for (Index at = 0; at < bytes; at += size) {
-      store_bits(to + at, load_integer(to + at, type) + load_integer(from + at, type), size);
+      const Index old = load_integer(to + at, type);
+      const Index next = load_integer(from + at, type);
+      store_bits(to + at,
+                 formula == Formula::add   ? old + next
+                 : formula == Formula::max ? std::max(old, next)
+                                           : std::min(old, next),
+                 size);
     }
     return;
   }
@@ -25,7 +33,7 @@ void Destination::write(Index offset, const std::byte* from, Index bytes) {
     Batch<float> sums;
     const float* old = as_floats(to + at, type, count, old_room.data());
     const float* added = as_floats(from + at, type, count, added_room.data());
-    simd().apply(Formula::add, {old, added}, count, sums.data());
+    simd().apply(formula, {old, added}, count, sums.data());
     note_events(sums.data(), count, type, context_, [&](Index i) {
       const double exact = double{old[i]} + added[i];
       return event_if_finite(exact, advanced(operand_, offset + at + i * size), exact);

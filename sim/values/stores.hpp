@@ -4,17 +4,17 @@
 
 namespace tiksim::values {
 
-/// The destination of a copy: it takes bytes as they are, or adds them under `set_atomic_add`.
+/// The destination of a copy: it takes bytes as they are, or combines them in atomic mode.
 class Destination {
  public:
-  Destination(const Operand& operand, Atomic atomic, Context& context)
+  Destination(const Operand& operand, isa::AtomicMode atomic, Context& context)
       : operand_(operand), atomic_(atomic), context_(context), data_(context.data(operand)) {}
 
   void write(Index offset, const std::byte* from, Index bytes);
 
  private:
   const Operand& operand_;
-  Atomic atomic_;
+  isa::AtomicMode atomic_;
   Context& context_;
   std::byte* data_;
 };

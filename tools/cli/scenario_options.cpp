@@ -120,6 +120,13 @@ Sweep sweep_of(const Arguments& arguments) {
   for (const auto& [key, values] : arguments.assignments("set")) {
     sweep.vary({Axis::Of::figure, key, parse_values(values)});
   }
+  for (const auto& [name, forms] : arguments.assignments("tensor")) {
+    // Commas may also stand between the extents of one shape.
+    const std::vector<std::string> values = parse_values(forms);
+    if (values.size() == 1 || values[1].find(':') == std::string::npos) continue;
+    sweep.base.program.tensors[name] = values[0];
+    sweep.vary({Axis::Of::tensor, name, values});
+  }
   if (const auto blocks = arguments.text("blocks"))
     sweep.vary({Axis::Of::parameter, std::string(kBlocksParameter), parse_values(*blocks)});
   return sweep;

@@ -72,8 +72,9 @@ void Declarations::add(Tokens declaration) {
                       : head.first(std::min(find_outside(head, ":"), find_outside(head, "final"))));
     if (name == nullptr) return;
     by_name_.emplace(name->text, declaration);
-    if (declaration[keyword] == "struct")
-      struct_bodies_[name->text] = declaration.subspan(brace + 1, end - brace - 1);
+    if (end < declaration.size())
+      struct_bodies_[name->text] = {declaration.subspan(brace + 1, end - brace - 1),
+                                    declaration[keyword] == "struct"};
     return;
   }
 
@@ -113,8 +114,8 @@ std::vector<Declarations::Field> Declarations::fields_of(std::string_view type) 
   const auto body = struct_bodies_.find(type);
   if (body == struct_bodies_.end()) return {};
   std::vector<Field> fields;
-  bool is_public = true;
-  for_each_declaration(body->second, [&](Tokens member) {
+  bool is_public = body->second.starts_public;
+  for_each_declaration(body->second.tokens, [&](Tokens member) {
     for (; member.size() > 2 && is_one_of(member[0], {"public", "protected", "private"});
          member = member.subspan(2))
       is_public = member[0] == "public";

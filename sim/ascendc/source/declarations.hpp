@@ -19,14 +19,18 @@ class Declarations {
     std::string_view name;
     std::string_view type;
   };
-  /// The public data of a struct. Empty for any other name.
+  /// The public data of a struct or a class. Empty for any other name.
   std::vector<Field> fields_of(std::string_view type) const;
 
  private:
   void add(Tokens declaration);
 
   std::multimap<std::string_view, Tokens> by_name_;
-  std::map<std::string_view, Tokens> struct_bodies_;
+  struct Body {
+    Tokens tokens;
+    bool starts_public;
+  };
+  std::map<std::string_view, Body> struct_bodies_;
 };
 
 }  // namespace tiksim::ascendc

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "ascendc/source/declarations.hpp"
+#include "ascendc/source/operator_code.hpp"
 
 namespace tiksim::ascendc {
 namespace {
@@ -21,78 +21,45 @@ std::string_view type_named(std::string_view name) {
   return name.ends_with("AIC_1_1") ? "mixed_1_1" : name.ends_with("AIC_1_2") ? "mixed_1_2" : name;
 }
 
-std::string call_at(const Token& token, std::string_view name) {
-  return fmt::format("{{{}, {}, \"{}\"}}", token.file, token.line, name);
-}
-
 struct EntryParameter {
   std::string name;
   std::string_view type;  ///< Its last word, for a parameter that is no pointer.
   bool is_pack = false;
 };
 
-class Translator {
+class Translator : Rewriter {
  public:
   Translator(std::string_view text, const TranslateOptions& options)
-      : text_(text), options_(options), tokens_(lex(text)), declarations_(tokens_) {
-    rewritten_.reserve(tokens_.size());
-    for (const Token& token : tokens_) rewritten_.emplace_back(token.text);
-  }
+      : Rewriter(text), options_(options), declarations_(tokens) {}
 
   Translation run() {
+    if (options_.is_operators_host) rewrite_operator_host(*this, declarations_);
     // The later steps copy tokens, so the qualifiers go first.
-    for (std::size_t at = 0; at < tokens_.size(); ++at) rewrite_qualifier(at);
-    for (std::size_t at = 0; at < tokens_.size(); ++at) {
-      if (tokens_[at] == "__global__") rewrite_entry(at);
-      if (matches(at, {"<", "<", "<"}) && at > 0 && tokens_[at - 1] != "operator")
+    for (std::size_t at = 0; at < tokens.size(); ++at) rewrite_qualifier(at);
+    for (std::size_t at = 0; at < tokens.size(); ++at) {
+      if (tokens[at] == "__global__") rewrite_entry(at);
+      if (matches(at, {"<", "<", "<"}) && at > 0 && tokens[at - 1] != "operator")
         rewrite_launch(at);
     }
-    std::size_t copied = 0;
-    for (std::size_t at = 0; at < tokens_.size(); ++at) {
-      const std::size_t start = tokens_[at].text.begin() - text_.begin();
-      result_.text.append(text_.substr(copied, start - copied)).append(rewritten_[at]);
-      copied = start + tokens_[at].text.size();
-    }
-    result_.text.append(text_.substr(copied));
+    result_.text = whole_text();
     return std::move(result_);
   }
 
  private:
-  bool matches(std::size_t at, std::initializer_list<std::string_view> words) const {
-    return at + words.size() <= tokens_.size() &&
-           std::ranges::equal(range(at, at + words.size()), words, {}, &Token::text);
-  }
-  Tokens range(std::size_t from, std::size_t to) const {
-    return Tokens(tokens_).subspan(from, to - from);
-  }
-  std::size_t place_of(const Token& token) const { return &token - tokens_.data(); }
-  void erase(std::size_t from, std::size_t last) {
-    for (std::size_t at = from; at <= last && at < tokens_.size(); ++at) rewritten_[at].clear();
-  }
-  /// The tokens as they now stand, on one line.
-  std::string rewritten(Tokens part) const {
-    std::string text;
-    for (const Token& token : part) {
-      const std::size_t at = place_of(token);
-      if (!text.empty() && tokens_[at - 1].text.end() != token.text.begin()) text += ' ';
-      text += rewritten_[at];
-    }
-    return text;
-  }
-
   void rewrite_qualifier(std::size_t at) {
-    const Token& token = tokens_[at];
+    const Token& token = tokens[at];
     if (token == "__aicore__") {
-      rewritten_[at] = kDeviceCode;
+      rewritten[at] = kDeviceCode;
     } else if (matches(at, {"[", "aicore", "]"}) ||
                matches(at, {"[", "host", ",", "aicore", "]"})) {
-      erase(at, closing(tokens_, at));
-      rewritten_[at] = kDeviceCode;
+      erase(at, closing(tokens, at));
+      rewritten[at] = kDeviceCode;
     } else if (token == "__global__" || token == "__vector__" || token == "__cube__" ||
                token == "__kfc_workspace__") {
       erase(at, at);
-    } else if (matches(at, {"__mix__", "("}) || matches(at, {"KERNEL_TASK_TYPE_DEFAULT", "("})) {
-      erase(at, closing(tokens_, at + 1));
+    } else if (matches(at, {"__mix__", "("}) || matches(at, {"KERNEL_TASK_TYPE_DEFAULT", "("}) ||
+               matches(at, {"KERNEL_TASK_TYPE", "("})) {
+      erase(at, closing(tokens, at + 1));
     } else if (token == "__ubuf__") {
       erase(at, at);
       rewrite_ub_cast(at);
@@ -102,29 +69,35 @@ class Translator {
   /// On the chip an address in UB is a pointer. Here a cast has to make it one.
   void rewrite_ub_cast(std::size_t qualifier) {
     std::size_t open = qualifier;
-    while (open > 1 && tokens_[open].is_name()) --open;
-    if (open == 0 || (tokens_[open] != "(" && tokens_[open] != "<")) return;
-    const std::size_t close = closing(tokens_, open);
-    if (close == tokens_.size() || tokens_[close - 1] != "*") return;
-    const Token& before = tokens_[open - 1];
+    while (open > 1 && tokens[open].is_name()) --open;
+    if (open == 0 || (tokens[open] != "(" && tokens[open] != "<")) return;
+    const std::size_t close = closing(tokens, open);
+    if (close == tokens.size() || tokens[close - 1] != "*") return;
+    const Token& before = tokens[open - 1];
     if (before == "reinterpret_cast" || before == "static_cast") {
-      rewritten_[open - 1] = fmt::format("{}ub_cast", kOurs);
-    } else if (tokens_[open] == "(" &&
+      rewritten[open - 1] = fmt::format("{}ub_cast", kOurs);
+    } else if (tokens[open] == "(" &&
                (before == "return" || (!before.is_name() && before != ">"))) {
-      rewritten_[close] = fmt::format(")({}UbAddress)", kOurs);
+      rewritten[close] = fmt::format(")({}UbAddress)", kOurs);
     }
   }
 
   void rewrite_launch(std::size_t open) {
     std::size_t close = open + 3;
-    while (close < tokens_.size() && tokens_[close] != ";" && !matches(close, {">", ">", ">", "("}))
+    while (close < tokens.size() && tokens[close] != ";" && !matches(close, {">", ">", ">", "("}))
       ++close;
-    if (close == tokens_.size() || tokens_[close] == ";") return;
-    const std::size_t end = closing(tokens_, close + 3);
-    if (end == tokens_.size()) return;
-    rewritten_[end] +=
-        fmt::format(", {}launch({}, {})", kOurs, call_at(tokens_[open], "the launch"),
-                    rewritten(range(open + 3, close)));
+    if (close == tokens.size() || tokens[close] == ";") return;
+    const std::size_t end = closing(tokens, close + 3);
+    if (end == tokens.size()) return;
+    if (options_.tiling_key) {
+      // The vendor's build never compiles this launch, which may no longer fit its entry.
+      while (open > 0 && tokens[open - 1] != ";" && tokens[open - 1] != "{" &&
+             tokens[open - 1] != "}")
+        --open;
+      return erase(open, end);
+    }
+    rewritten[end] += fmt::format(", {}launch({}, {})", kOurs, call_at(tokens[open], "the launch"),
+                                  text_of(range(open + 3, close)));
     erase(open, close + 2);
   }
 
@@ -136,9 +109,12 @@ class Translator {
       if (token == "__cube__" || matches(at, {"__mix__", "(", "1", ",", "0"})) type = "cube";
       if (matches(at, {"__mix__", "(", "1", ",", "1"})) type = "mixed_1_1";
       if (matches(at, {"__mix__", "(", "1", ",", "2"})) type = "mixed_1_2";
-      if (matches(at, {"KERNEL_TASK_TYPE_DEFAULT", "("})) {
-        const Token* name = last_name(range(at + 2, closing(tokens_, at + 1)));
+      const bool for_this_key = matches(at, {"KERNEL_TASK_TYPE", "("}) && options_.tiling_key &&
+                                is_number(tokens[at + 2], *options_.tiling_key);
+      if (for_this_key || matches(at, {"KERNEL_TASK_TYPE_DEFAULT", "("})) {
+        const Token* name = last_name(range(at + 2, closing(tokens, at + 1)));
         if (name != nullptr) type = type_named(name->text);
+        if (for_this_key) break;
       }
     }
     return type;
@@ -147,17 +123,16 @@ class Translator {
   /// Gives a name to each parameter that has none.
   std::vector<EntryParameter> name_parameters(const std::vector<Tokens>& declared) {
     std::vector<EntryParameter> parameters;
-    for (const Tokens tokens : declared) {
-      const Token* name = last_name(tokens);
-      const bool is_named = name != nullptr && name != tokens.data() &&
-                            (name == &tokens.back() || name[1] == "[") && name[-1] != ":" &&
+    for (const Tokens words : declared) {
+      const Token* name = last_name(words);
+      const bool is_named = name != nullptr && name != words.data() &&
+                            (name == &words.back() || name[1] == "[") && name[-1] != ":" &&
                             name[-1] != "const";
       EntryParameter& parameter = parameters.emplace_back(
           is_named ? std::string(name->text) : fmt::format("argument{}", parameters.size() + 1));
-      if (!is_named) rewritten_[place_of(tokens.back())] += ' ' + parameter.name;
-      const Token* type = is_named ? last_name({tokens.data(), name}) : name;
-      if (type != nullptr && find_outside(tokens, "*") == tokens.size())
-        parameter.type = type->text;
+      if (!is_named) rewritten[place_of(words.back())] += ' ' + parameter.name;
+      const Token* type = is_named ? last_name({words.data(), name}) : name;
+      if (type != nullptr && find_outside(words, "*") == words.size()) parameter.type = type->text;
       parameter.is_pack = is_named && name[-1] == ".";
     }
     return parameters;
@@ -165,35 +140,34 @@ class Translator {
 
   void rewrite_entry(std::size_t keyword) {
     std::size_t start = keyword;
-    while (start > 0 && tokens_[start - 1] != ";" && tokens_[start - 1] != "}" &&
-           tokens_[start - 1] != "{")
+    while (start > 0 && tokens[start - 1] != ";" && tokens[start - 1] != "}" &&
+           tokens[start - 1] != "{")
       --start;
     std::size_t open = keyword;
-    for (; open < tokens_.size(); ++open) {
-      if (tokens_[open] == "<" ||
-          (tokens_[open] == "(" && tokens_[open - 1].text.starts_with("__"))) {
-        open = closing(tokens_, open);
-      } else if (tokens_[open] == "(") {
+    for (; open < tokens.size(); ++open) {
+      if (tokens[open] == "<" || (tokens[open] == "(" && tokens[open - 1].text.starts_with("__"))) {
+        open = closing(tokens, open);
+      } else if (tokens[open] == "(") {
         break;
       }
     }
-    if (open >= tokens_.size()) return;
+    if (open >= tokens.size()) return;
     const Token& name = *last_name(range(keyword, open));
 
     // As a C function, an entry named `sqrt` would clash with the C library's.
     if (matches(start, {"extern", "\"C\""}) &&
         dlsym(RTLD_DEFAULT, std::string(name.text).c_str()) != nullptr)
-      rewritten_[start + 1] = "\"C++\"";
+      rewritten[start + 1] = "\"C++\"";
 
-    const std::size_t close = closing(tokens_, open);
+    const std::size_t close = closing(tokens, open);
     if (!matches(close, {")", "{"})) return;
-    const std::size_t end = closing(tokens_, close + 1);
-    if (end == tokens_.size()) return;
+    const std::size_t end = closing(tokens, close + 1);
+    if (end == tokens.size()) return;
 
     std::vector<Tokens> declared = split_at_commas(range(open + 1, close));
-    for (Tokens& tokens : declared) tokens = tokens.first(find_outside(tokens, "="));
-    std::erase_if(declared, [](Tokens tokens) {
-      return tokens.empty() || (tokens.size() == 1 && tokens[0] == "void");
+    for (Tokens& words : declared) words = words.first(find_outside(words, "="));
+    std::erase_if(declared, [](Tokens words) {
+      return words.empty() || (words.size() == 1 && words[0] == "void");
     });
     const std::vector<EntryParameter> parameters = name_parameters(declared);
 
@@ -204,36 +178,45 @@ class Translator {
                         ? static_cast<int>(parameters.size()) - options_.workspace_from_end
                         : -1;
     for (const auto& [parameter, type, is_pack] : parameters) {
-      if (const Tokens tokens = declared[names.size()];
-          find_outside(tokens, "__kfc_workspace__") < tokens.size())
+      if (const Tokens words = declared[names.size()];
+          find_outside(words, "__kfc_workspace__") < words.size())
         workspace = static_cast<int>(names.size());
       names.push_back('"' + parameter + '"');
       copies.push_back(fmt::format("decltype({0}){1} {0}", parameter, is_pack ? "..." : ""));
       arguments += ", " + parameter + (is_pack ? "..." : "");
     }
-    rewritten_[close + 1] = fmt::format(
+    int work = 0;
+    const Tokens body = range(close + 1, end + 1);
+    for (const Tokens part : options_.tiling_key
+                                 ? keep_branches_of(*options_.tiling_key, body, *this)
+                                 : std::vector{body})
+      work |= declarations_.work_reached_from(part);
+    rewritten[close + 1] = fmt::format(
         "{{ {0}enter<{1}>({{{2}, {0}KernelType::{3}, {{{4}}}, {5}, {6}}}, []({7}) {8} {{", kOurs,
-        declarations_.work_reached_from(range(close + 1, end)), call_at(name, name.text),
-        kernel_type(range(start, end)), fmt::join(names, ", "), workspace,
-        options_.workspace_from_end > 0, fmt::join(copies, ", "), kDeviceCode);
-    rewritten_[end] = fmt::format("}}{}); }}", arguments);
+        work, call_at(name, name.text), kernel_type(range(start, end)), fmt::join(names, ", "),
+        workspace, options_.workspace_from_end > 0, fmt::join(copies, ", "), kDeviceCode);
+    rewritten[end] = fmt::format("}}{}); }}", arguments);
 
     result_.entries.emplace_back(name.text);
-    const bool is_template = tokens_[start] == "template";
+    const bool is_template = tokens[start] == "template";
     const bool is_wanted = options_.entry.substr(0, options_.entry.find('<')) == name.text;
-    if (is_template && options_.entry == name.text) {
-      rewritten_[end] += fmt::format(
+    if (is_wanted && is_template && options_.tiling_key) {
+      const Tokens of_template = range(start + 2, std::max(start + 2, closing(tokens, start + 1)));
+      rewritten[end] += registration(
+          name, name.text, '&' + options_.entry + arguments_from_key(of_template), parameters);
+    } else if (is_template && options_.entry == name.text) {
+      rewritten[end] += fmt::format(
           " static_assert(false, \"{0} is a template. Give its arguments, as in --entry "
           "'{0}<half>'\");",
           name.text);
     } else if (is_wanted && is_template) {
-      rewritten_[end] += registration(name, options_.entry, '&' + options_.entry, parameters);
+      rewritten[end] += registration(name, options_.entry, '&' + options_.entry, parameters);
     } else if (is_wanted || (options_.launches_by_name && !is_template)) {
       // A lambda picks the right one where the name is overloaded.
       std::vector<std::string> declarations;
       declarations.reserve(declared.size());
-      for (const Tokens tokens : declared) declarations.push_back(rewritten(tokens));
-      rewritten_[end] += registration(
+      for (const Tokens words : declared) declarations.push_back(text_of(words));
+      rewritten[end] += registration(
           name, name.text,
           fmt::format("+[]({}) {{ {}({}); }}", fmt::join(declarations, ", "), name.text,
                       arguments.substr(std::min<std::size_t>(2, arguments.size()))),
@@ -265,10 +248,7 @@ class Translator {
         place_of(at), kOurs, call_at(at, name), function, fmt::join(references, ", "), bindings);
   }
 
-  std::string_view text_;
   const TranslateOptions& options_;
-  std::vector<Token> tokens_;
-  std::vector<std::string> rewritten_;  // For each token.
   Declarations declarations_;
   Translation result_;
 };

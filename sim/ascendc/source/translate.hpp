@@ -2,6 +2,8 @@
 // launch.hpp shows what becomes of an entry and of a launch.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +16,9 @@ struct TranslateOptions {
   bool launches_by_name = false;
   /// Which parameter is the workspace, counted from the last one as 1; or 0 for none.
   int workspace_from_end = 0;
+  /// For the kernel of an operator, which has one build for each key, and no host code.
+  std::optional<std::uint64_t> tiling_key = {};
+  bool is_operators_host = false;
 };
 
 struct Translation {

@@ -14,6 +14,7 @@ namespace {
 
 constexpr Index kBaselineVersion = 1;
 constexpr std::string_view kHeading = "# Written by `tiksim test --update`.";
+constexpr std::string_view kTilingPrefix = "tiling.";
 constexpr std::string_view kChecksumPrefix = "checksum.";
 
 Drift drift_of(const std::string& name, const std::map<std::string, Drift>& drift) {
@@ -56,6 +57,8 @@ Baselines load_baselines(const std::filesystem::path& file) {
         baseline.model = entry.text();
       } else if (entry.key.starts_with(kChecksumPrefix)) {
         baseline.checksums[entry.key.substr(kChecksumPrefix.size())] = entry.text();
+      } else if (entry.key.starts_with(kTilingPrefix)) {
+        baseline.tiling[entry.key.substr(kTilingPrefix.size())] = entry.text();
       } else {
         require_metric(entry.key);
         baseline.metrics[entry.key] = entry.integer(0);
@@ -81,6 +84,8 @@ void save_baselines(const std::filesystem::path& file, const Baselines& baseline
     for (const auto& [tensor, checksum] : baseline.checksums) {
       text += fmt::format("{}{} = {}\n", kChecksumPrefix, toml_key(tensor), toml_value(checksum));
     }
+    for (const auto& [field, value] : baseline.tiling)
+      text += fmt::format("{}{} = {}\n", kTilingPrefix, toml_key(field), toml_value(value));
   }
   write_file(file, {text});
 }
@@ -103,7 +108,16 @@ Movement movement(const Baseline& before, const Baseline& now,
     rows.push_back({name, with_commas(from), with_commas(to),
                     percent_change(old_value, static_cast<double>(to))});
   }
-  if (rows.size() == 1) return {};
+  // The tiling is the cause, so it goes first; but the headline says what that cost.
+  TableRows tiling;
+  for (const std::string& field : keys_of(before.tiling, now.tiling)) {
+    const std::string from = value_or(before.tiling, field, "none");
+    const std::string to = value_or(now.tiling, field, "none");
+    if (from != to) tiling.push_back({"tiling: " + field, from, to, "changed"});
+  }
+  if (rows.size() == 1 && tiling.empty()) return {};
+  const std::vector<std::string> first = rows.size() > 1 ? rows[1] : tiling[0];
+  rows.insert(rows.begin() + 1, tiling.begin(), tiling.end());
 
   const std::string more = rows.size() > 2 ? fmt::format(" and {} more", rows.size() - 2) : "";
   const std::string cause =
@@ -114,7 +128,7 @@ Movement movement(const Baseline& before, const Baseline& now,
                 "tiksim or the chip model has changed ({} to {}), so the kernel may not be the "
                 "cause.\n",
                 before.model, now.model);
-  return {fmt::format("{} {}{}", rows[1].front(), rows[1].back(), more),
+  return {fmt::format("{} {}{}", first.front(), first.back(), more),
           table(rows, "lrrr", "") + cause};
 }
 

@@ -14,6 +14,7 @@ struct Baseline {
   std::string model;  ///< The fingerprint of the chip model that gave these.
   Metrics metrics;
   std::map<std::string, std::string> checksums;
+  std::map<std::string, std::string> tiling = {};  ///< Of an operator, by field.
 
   bool operator==(const Baseline&) const = default;
 };

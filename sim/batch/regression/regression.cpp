@@ -151,7 +151,8 @@ void judge(TestRun& run, bool update, Baselines& baselines) {
   if (expects_errors(expected)) {
     if (sound) result.headline = "fails as expected";
   } else if (report.timing) {
-    const Baseline now{run.model, metrics_of(report), report.checksums};
+    Baseline now{run.model, metrics_of(report), report.checksums};
+    for (const auto& [field, value] : report.tiling) now.tiling[field] = to_string(value);
     const bool known = baselines.contains(result.chip);
     Baseline before = known ? baselines.at(result.chip) : now;
     const bool outdated = before != now;

@@ -69,6 +69,8 @@ void Axis::apply(const std::string& value, Scenario& scenario) const {
     scenario.chip = value;
   } else if (of == Of::figure) {
     scenario.overrides[name] = value;
+  } else if (of == Of::tensor) {
+    scenario.program.tensors[name] = value;
   } else {
     scenario.params[name] = value;
   }

@@ -102,6 +102,9 @@ std::string id_of(const Sweep& sweep) {
     text += model_fingerprint(load_chip(chip, sweep.base.overrides));
   if (const auto file = parse_kernel_file(sweep.base.kernel)) {
     text += read_text(file->source, kMaxSweepFileBytes);
+  } else if (is_operator_project(sweep.base.kernel)) {
+    for (const fs::path& source : files_of_project(sweep.base.kernel))
+      text += read_text(source, kMaxSweepFileBytes);
   }
   return 's' + fingerprint(text);  // The letter keeps a spreadsheet from reading a number.
 }
@@ -208,7 +211,7 @@ SweepTable run_sweep(const Sweep& sweep, const SweepSettings& settings) {
                                    fmt::join(extents_of(sweep), " x "),
                                    with_commas(kMaxSweepPoints)));
   }
-  if (!parse_kernel_file(sweep.base.kernel)) find_kernel(sweep.base.kernel);
+  if (!is_users_code(sweep.base.kernel)) find_kernel(sweep.base.kernel);
   SweepTable table{id_of(sweep), sweep.base.kernel, points, {}, {}};
   for (const Axis& axis : sweep.axes) table.axes.push_back(axis.name);
 

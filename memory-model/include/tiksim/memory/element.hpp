@@ -29,7 +29,7 @@ struct bfloat16 {  // NOLINT(readability-identifier-naming): spelt as in Ascend 
   operator float() const;
 };
 
-/// `f64` exists on the host only. `i4` can be named, but no instruction takes it.
+/// `f64` exists on the host only. In a tensor of `i4`, an element is a packed pair, low half first.
 enum class DType : std::uint8_t { f16, bf16, f32, f64, i4, i8, u8, i16, u16, i32, u32, i64, u64 };
 
 inline constexpr std::array kDTypes{DType::f16, DType::bf16, DType::f32, DType::f64, DType::i4,

@@ -19,7 +19,7 @@ inline constexpr Index kMaxSweepPoints = 100'000;
 std::vector<std::string> parse_values(std::string_view list);
 
 struct Axis {
-  enum class Of : std::uint8_t { parameter, chip, figure };
+  enum class Of : std::uint8_t { parameter, chip, figure, tensor };
 
   Of of = Of::parameter;
   std::string name;

@@ -18,6 +18,9 @@ enum class TensorRole : std::uint8_t { input, optional_input, output, inout, wor
 
 std::string_view name_of(TensorRole role);
 
+/// The one extent of an operator's tensor, in a description that was given no shapes.
+inline constexpr Index kAnyExtent = -1;
+
 struct TensorDescription {
   std::string name;
   TensorRole role = TensorRole::input;
@@ -110,6 +113,9 @@ struct Report {
 
   std::vector<LaunchTime> launch_list;  ///< Empty where a finding stopped the run.
   std::optional<int> program_status;    ///< What the `main` of an Ascend C program returned.
+
+  /// What an operator's tiling function chose: the key, the blocks, the workspace, and each field.
+  std::vector<std::pair<std::string, ParamValue>> tiling;
 
   /// No error finding, no mismatch, and no program that failed.
   bool passed() const;

@@ -10,6 +10,7 @@
 
 #include "tiksim/isa/move_args.hpp"
 #include "tiksim/isa/op.hpp"
+#include "tiksim/isa/sync_args.hpp"
 #include "tiksim/isa/units.hpp"
 #include "tiksim/isa/vector_args.hpp"
 
@@ -72,6 +73,8 @@ void note(const char* text, const Call& at);
 
 /// Bytes that the kernel has placed by hand.
 Operand place(Buffer buffer, Index address, Index bytes, DType dtype, const Call& at);
+/// A bare address, inside the tensor that was named there last.
+Operand operand_at(Buffer buffer, Index address, DType dtype, const Call& at);
 void read_element(const Address& element, void* value, Index bytes, const Call& at);
 void write_element(const Address& element, const void* value, Index bytes, const Call& at);
 /// For `operator()`. The access through the result is checked when it happens.
@@ -110,6 +113,9 @@ void reset_pool(Pool* pool, const Call& at);
 /// With `shared`, the new pool lies over that one.
 Pool* init_pool(Pool* parent, Buffer buffer, Index bytes, const Pool* shared, const Call& at);
 Queue* init_buffer(Pool* pool, const QueueKind& kind, Index copies, Index bytes, const Call& at);
+/// For a pool of the kernel's own making, which places each buffer itself.
+Index& cursor_of(Pool* pool, Buffer buffer, const Call& at);
+void move_buffer(Queue* queue, Index copy, Index address, const Call& at);
 /// All of the buffer that the pipe has not given out.
 Operand spare_space(Buffer buffer, DType dtype, const Call& at);
 
@@ -145,6 +151,11 @@ void flip_mark(const Address& marks, const Operand& copy, Index core, Index even
 /// The first `cores` vector cores each raise their own count, and poll until all have.
 void meet_by_marks(const Address& marks, const Operand& copy, Index cores, const Call& at);
 
+/// Vector cores take turns in the order of their numbers. A mark counts its core's turns.
+void start_turns(const Address& marks, const Operand& copy, const Call& at);
+void wait_for_turn(const Address& marks, const Operand& copy, const Call& at);
+void end_turn(const Address& marks, const Operand& copy, const Call& at);
+
 // Copies
 
 /// The units are those of `DataCopyParams`.
@@ -153,7 +164,8 @@ void copy(const Address& dst, const Address& src, Index count, const Call& at);
 void copy_pad(const Address& dst, const Address& src, DataMovePadArgs args, const Call& at);
 void copy_nd2nz(const Operand& dst, const Address& src, const Nd2NzArgs& args, const Call& at);
 void set_pad_value(Immediate value);
-void set_atomic_add(DType dtype, const Call& at);
+/// Without `op`, the mode keeps its own, and stays off if it is.
+void set_atomic(std::optional<AtomicOp> op, DType dtype, const Call& at);
 void set_atomic_none();
 void init_output(const Address& dst, Index count, Immediate value, const Call& at);
 
@@ -171,7 +183,16 @@ struct FixpipeRegisters {
   Operand quant_tensor;
 };
 
+/// What `LoadData` and `Mmad` take from earlier calls.
+struct CubeRegisters {
+  Load3dv2Args load;  ///< The image's size and padding, the repeats and the boundary.
+  bool hf32 = false;
+  bool hf32_ties_to_zero = false;
+};
+
 FixpipeRegisters& fixpipe_registers();
+CubeRegisters& cube_registers();
+void load3dv2(const Operand& dst, const Operand& src, const Load3dv2Args& args, const Call& at);
 void fill(const Operand& dst, Immediate value, Index repeat, Index blocks, Index gap,
           const Call& at);
 void load2d(const Operand& dst, const Address& src, const Load2dArgs& args, const Call& at);
@@ -196,6 +217,8 @@ void cast(const Operand& dst, const Operand& src, ConvArgs args, const Call& at)
 /// Without `dst`, into the compare mask.
 void compare(Compare how, const Operand& dst, const Operand& src0, const Operand& src1,
              const BinaryArgs& args, const Call& at);
+void compare(Compare how, const Operand& dst, const Operand& src, Immediate scalar,
+             const UnaryArgs& args, const Call& at);
 void get_compare_mask(const Operand& dst, const Call& at);
 void set_compare_mask(const Operand& src, const Call& at);
 /// Mode 0 takes the same bits for every repeat. Without `selector`, they are the compare mask.
@@ -208,12 +231,28 @@ void transpose(const Operand& dst, const Operand& src, const Call& at);
 void transpose_blocks(const std::uint64_t* dst, const std::uint64_t* src, DType dtype,
                       const NchwconvArgs& args, const Call& at);
 void create_index(const Operand& dst, Immediate first, Index count, const Call& at);
+void copy_lanes(const Operand& dst, const Operand& src, const UnaryArgs& args, const Call& at);
+void gather(const Operand& dst, const Operand& src, const Operand& offsets, const GatherArgs& args,
+            const Call& at);
+void gather_blocks(const Operand& dst, const Operand& src, const Operand& offsets,
+                   const GatherBlocksArgs& args, const Call& at);
+/// Gives the number of elements that it kept.
+Index compress(const Operand& dst, const Operand& src, const Operand& bits, Keep keep,
+               const CompressArgs& args, const Call& at);
+/// `matrices` matrices of `rows` x `cols`, whose size is whole blocks, by gathers with offsets in
+/// `work`.
+void transpose_matrices(const Operand& dst, const Operand& src, const Operand& work,
+                        Index work_bytes, Index matrices, Index rows, Index cols, const Call& at);
+void sort32(const Operand& dst, const Operand& scores, const Operand& indices, Index repeat,
+            const Call& at);
+void merge(const Operand& dst, const std::array<Operand, 4>& lists, const MergeArgs& args,
+           const Call& at);
 
 void reduce(Op op, const Operand& dst, const Operand& src, const ReduceArgs& args, const Call& at);
 /// `ReduceSum`, `ReduceMax` and `ReduceMin`: all repeats into one result.
 void reduce_all(Op op, const Operand& dst, const Operand& src, const Operand& work,
                 const ReduceArgs& args, bool with_index, const Call& at);
-/// The sum that the last `ReduceSum` left in its register.
-void read_accumulator(DType dtype, void* value, const Call& at);
+/// Bytes of a register, from its byte `offset` on.
+void read_result(VectorResult which, DType dtype, Index offset, void* value, const Call& at);
 
 }  // namespace tiksim::ascendc

@@ -36,6 +36,8 @@ using Body = void (*)();
 
 /// `key` is the same in the cube build and in the vector build of one entry.
 bool register_body(const char* key, Body body, int work);
+/// The type that the selected template arguments give the entry; or nothing, if none are selected.
+bool register_selection(std::optional<KernelType> type);
 /// `pointers` has the place of each argument that is a pointer, and null for the others.
 void stage(const Entry& entry, const char* key, const std::vector<void*>& pointers);
 /// After `stage`, which may have moved the workspace pointer.

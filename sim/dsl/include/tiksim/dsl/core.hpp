@@ -108,6 +108,8 @@ class Core {
             Source at = Source::current());
   /// Until it is set to `off`, copies into GM add instead of store. Not an instruction.
   void set_atomic_add(Atomic mode, Source at = Source::current());
+  /// The same, for keeping the larger or the smaller element too.
+  void set_atomic(AtomicOp op, Atomic mode, Source at = Source::current());
 
   // The cube
 
@@ -116,7 +118,9 @@ class Core {
   void load2d_transpose(const Operand& dst, L1<> src, const Load2dTransposeArgs& args,
                         Source at = Source::current());
   void load3d(const Operand& dst, L1<> src, const Load3dArgs& args, Source at = Source::current());
-  /// Not modelled: gives `unsupported`.
+  void load3dv2(const Operand& dst, L1<> src, const Load3dv2Args& args,
+                Source at = Source::current());
+  /// Without its fields it gives `unsupported`.
   void load3dv2(const Operand& dst, L1<> src, Source at = Source::current());
   /// A bias in L1 is first copied to BT by a `data_move`.
   void mmad(L0C<> dst, L0A<> a, L0B<> b, const MmadArgs& args, Source at = Source::current());
@@ -138,7 +142,23 @@ class Core {
   void vmla(Ub<> dst, Ub<> src0, Ub<> src1, const BinaryArgs& args, Source at = Source::current());
   /// dst = src0 * dst + src1
   void vmadd(Ub<> dst, Ub<> src0, Ub<> src1, const BinaryArgs& args, Source at = Source::current());
+  /// max(src0 + src1, 0), and max(src0 - src1, 0). `dst` may be narrower than the sources.
+  void vaddrelu(Ub<> dst, Ub<> src0, Ub<> src1, const BinaryArgs& args,
+                Source at = Source::current());
+  void vsubrelu(Ub<> dst, Ub<> src0, Ub<> src1, const BinaryArgs& args,
+                Source at = Source::current());
+  /// dst = max(src0 * dst + src1, 0)
+  void vmaddrelu(Ub<> dst, Ub<> src0, Ub<> src1, const BinaryArgs& args,
+                 Source at = Source::current());
+  /// The product of two f16, rounded to 8 bits.
+  void vmulconv(Ub<> dst, Ub<> src0, Ub<> src1, const BinaryArgs& args,
+                Source at = Source::current());
+  /// max((src0 + src1) * deqscale, 0), from i32 to f16.
+  void vadddeqrelu(Ub<> dst, Ub<> src0, Ub<> src1, Immediate deqscale, const BinaryArgs& args,
+                   Source at = Source::current());
 
+  /// A copy with a mask and strides.
+  void vcopy(Ub<> dst, Ub<> src, const UnaryArgs& args, Source at = Source::current());
   void vexp(Ub<> dst, Ub<> src, const UnaryArgs& args, Source at = Source::current());
   void vln(Ub<> dst, Ub<> src, const UnaryArgs& args, Source at = Source::current());
   void vrec(Ub<> dst, Ub<> src, const UnaryArgs& args, Source at = Source::current());
@@ -163,6 +183,9 @@ class Core {
   /// dst += src * scalar
   void vaxpy(Ub<> dst, Ub<> src, Immediate scalar, const UnaryArgs& args,
              Source at = Source::current());
+  /// Leaky ReLU: negative lanes are multiplied by `scalar`.
+  void vlrelu(Ub<> dst, Ub<> src, Immediate scalar, const UnaryArgs& args,
+              Source at = Source::current());
   void vector_dup(Ub<> dst, Immediate scalar, const DupArgs& args, Source at = Source::current());
   void vconv(Ub<> dst, Ub<> src, const ConvArgs& args, Source at = Source::current());
 
@@ -177,6 +200,8 @@ class Core {
   void vcmp(Compare how, Ub<> src0, Ub<> src1, const CmpArgs& args, Source at = Source::current());
   void vcmpv(Compare how, Ub<> dst, Ub<> src0, Ub<> src1, const CmpvArgs& args,
              Source at = Source::current());
+  void vcmpvs(Compare how, Ub<> dst, Ub<> src, Immediate scalar, const CmpvArgs& args,
+              Source at = Source::current());
   void mov_cmpmask_to_tensor(Ub<> dst, Source at = Source::current());
   void mov_tensor_to_cmpmask(Ub<> src, Source at = Source::current());
   /// A 1 bit picks src0. Mode 0 takes the compare-mask register for every repeat; modes 1 (a scalar
@@ -192,6 +217,22 @@ class Core {
   void vnchwconv(const std::array<Ub<>, 16>& dst_list, const std::array<Ub<>, 16>& src_list,
                  const NchwconvArgs& args, Source at = Source::current());
   void vbrcb(Ub<> dst, Ub<> src, const BrcbArgs& args, Source at = Source::current());
+
+  /// `offsets` holds u32, which count bytes.
+  void vgather(Ub<> dst, Ub<> src, Ub<> offsets, const GatherArgs& args,
+               Source at = Source::current());
+  void vgatherb(Ub<> dst, Ub<> src, Ub<> offsets, const GatherBlocksArgs& args,
+                Source at = Source::current());
+  /// Packs the chosen lanes together, and counts them in `VectorResult::kept`.
+  void vreduce(Ub<> dst, Ub<> src, Keep keep, const CompressArgs& args,
+               Source at = Source::current());
+  void vreduce(Ub<> dst, Ub<> src, Ub<> bits, const CompressArgs& args,
+               Source at = Source::current());
+  /// Each repeat sorts 32 scores with their u32 indices into pairs, largest first.
+  void vsort32(Ub<> dst, Ub<> scores, Ub<> indices, Index repeat, Source at = Source::current());
+  /// Merges sorted lists of pairs. Of equal scores, that of the earlier list comes first.
+  void vmrgsort(Ub<> dst, const std::array<Ub<>, 4>& lists, const MergeArgs& args,
+                Source at = Source::current());
 
   /// Several instructions: dst[0] is the sum over all repeats, as a tree. `work` holds one element
   /// for each repeat.
@@ -209,6 +250,13 @@ class Core {
     static_assert(!std::is_same_v<T, Dynamic>, "give the element type with reinterpret<T>()");
     T value{};
     const bool known = read_into(&value, element, at);
+    return {value, known, at};
+  }
+  /// Element `i` of a register of the vector unit, taken as an array of T.
+  template <class T>
+  Scalar<T> read(VectorResult result, Index i = 0, Source at = Source::current()) {
+    T value{};
+    const bool known = read_into(&value, element_of(result, dtype_of<T>(), i, at), at);
     return {value, known, at};
   }
   void write(const Operand& element, Immediate value, Source at = Source::current());
@@ -249,6 +297,7 @@ class Core {
   Operand allocate(Buffer buffer, DType dtype, std::string_view name, const Shape& shape,
                    Placement place, Source at);
   Index checked_copies(Index copies, Source at);
+  Operand element_of(VectorResult result, DType dtype, Index i, Source at);
   bool read_into(void* value, const Operand& element, Source at);
 
   template <Buffer B, class T>

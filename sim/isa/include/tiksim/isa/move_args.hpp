@@ -108,6 +108,32 @@ struct Load3dArgs {
   Immediate pad_value = {};
 };
 
+/// img2col of a [C1][H][W][C0] image in L1 gives a matrix with a row for each output pixel. This
+/// loads a window of it. To L0B the window is always transposed, so that its rows are mmad's k.
+struct Load3dv2Args {
+  std::array<Index, 4> pad = {};  ///< Left, right, top, bottom.
+  Index l1_h = 1;
+  Index l1_w = 1;
+  Index channels = 16;  ///< A last group of fewer than C0 is stored without padding.
+  Index k_extension = 16;
+  Index m_extension = 16;
+  Index k_start = 0;
+  Index m_start = 0;
+  Index stride_w = 1;
+  Index stride_h = 1;
+  Index filter_w = 1;
+  Index filter_h = 1;
+  Index dilation_filter_w = 1;
+  Index dilation_filter_h = 1;
+  bool transpose = false;
+  Immediate pad_value = {};
+  /// Several windows land as one matrix. The stride counts fractals.
+  Index repeat = 1;
+  Index repeat_stride = 0;
+  bool repeats_along_k = false;
+  Index boundary = 0;  ///< Unless it is 0, addresses in L1 wrap round at this byte.
+};
+
 /// With the unit flag, mmad and fixpipe hand L0C over tile by tile and need no other ordering.
 /// The last mmad into an accumulator, and the fixpipe that drains it, pass `release`.
 enum class UnitFlag : std::uint8_t { off = 0, hold = 2, release = 3 };
@@ -120,9 +146,10 @@ struct MmadArgs {
   bool accumulate = false;
   Operand bias_tensor = {};  ///< n values in L1 or BT that start every row.
   UnitFlag unit_flag = UnitFlag::off;
-  bool hf32 = false;  ///< Not modelled: gives `unsupported`.
+  bool hf32 = false;  ///< f32 operands are rounded to 11 fraction bits, at twice the rate.
   bool pads_k_to_16 =
       false;  ///< A row of fractals of a 32-bit `a` spans a multiple of 16, not of 8.
+  bool hf32_ties_to_zero = false;  ///< And not to even.
 };
 
 /// `nd` is row-major.

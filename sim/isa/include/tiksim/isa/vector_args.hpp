@@ -3,6 +3,7 @@
 // dense: 8, or less for the narrower operand of a conversion.
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "tiksim/isa/operand.hpp"
@@ -97,6 +98,15 @@ struct ReduceArgs {
   Index src_blk = 1;
   Index src_rep = 8;
   ReduceOrder order = ReduceOrder::value_index;
+  bool to_register = false;  ///< `vcmax` and `vcmin` also keep the extreme of all repeats.
+};
+
+/// Registers in which the vector unit leaves results for the scalar unit.
+enum class VectorResult : std::uint8_t {
+  sum,      ///< Of Ascend C's `ReduceSum`.
+  extreme,  ///< Two 32-bit words: the value, and the index of its first element.
+  kept,     ///< The elements that `vreduce` kept, as a u64.
+  merged,   ///< The pairs that `vmrgsort` took from each list, as four u16.
 };
 
 enum class Compare : std::uint8_t { lt, gt, le, ge, eq, ne };
@@ -131,6 +141,53 @@ struct BrcbArgs {
   Index repeat = 1;
   Index dst_blk = 1;
   Index dst_rep = 8;
+};
+
+/// Lane i takes the element that lies `base + offsets[i]` bytes after `src`.
+struct GatherArgs {
+  Mask mask = {};
+  Index repeat = 1;
+  Index dst_rep = 8;
+  Index base = 0;
+};
+
+/// Each repeat takes the next 8 offsets, in bytes, and copies the block at each.
+struct GatherBlocksArgs {
+  Index repeat = 1;
+  Index dst_blk = 1;
+  Index dst_rep = 8;
+};
+
+/// The lanes that `vreduce` keeps where it has no tensor of bits, with the vendor's numbers.
+enum class Keep : std::uint8_t {
+  even = 1,
+  odd,
+  first_of_four,
+  second_of_four,
+  third_of_four,
+  fourth_of_four,
+  all
+};
+
+/// `vreduce` takes no mask. Inside a repeat, a tensor's bits are used one after another.
+struct CompressArgs {
+  Index repeat = 1;
+  Index src_blk = 1;
+  Index src_rep = 8;
+  Index bits_rep = 0;
+  std::optional<Index> count = {};  ///< The elements of each repeat; those of 256 B by default.
+};
+
+/// The sorts work on pairs of 8 B: a score in the low bytes, and a u32 index in the high four.
+inline constexpr Index kSortPairBytes = 8;
+inline constexpr Index kSortedAtOnce = 32;
+
+/// Each repeat moves all operands on by the sum of the lengths.
+struct MergeArgs {
+  std::array<Index, 4> lengths = {};  ///< In pairs.
+  Index lists = 4;                    ///< The first 2, 3 or 4 take part.
+  bool stop_when_exhausted = false;   ///< It ends as soon as any list does.
+  Index repeat = 1;
 };
 
 }  // namespace tiksim

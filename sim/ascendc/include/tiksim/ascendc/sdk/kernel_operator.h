@@ -4,6 +4,8 @@
 
 #include "basic/copy.h"
 #include "basic/cube.h"
+#include "basic/gather.h"
+#include "basic/img2col.h"
 #include "basic/language.h"
 #include "basic/marks.h"
 #include "basic/pipe.h"
@@ -12,5 +14,6 @@
 #include "basic/shuffle.h"
 #include "basic/sync.h"
 #include "basic/system.h"
+#include "basic/tiling.h"
 #include "basic/traits.h"
 #include "basic/vector.h"

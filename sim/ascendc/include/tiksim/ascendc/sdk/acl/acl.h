@@ -12,6 +12,7 @@ using aclError = int;
 using aclrtStream = void*;
 using aclrtContext = void*;
 using aclrtEvent = void*;
+using aclmdlRI = void*;
 using aclFloat16 = uint16_t;
 
 inline constexpr aclError ACL_SUCCESS = 0;
@@ -117,13 +118,25 @@ aclError aclrtPointerGetAttributes(const void* pointer, aclrtPtrAttributes* attr
 aclError aclrtMemcpy(void* dst, size_t room, const void* src, size_t bytes, aclrtMemcpyKind kind,
                      TIKSIM_HERE);
 aclError aclrtMemset(void* dst, size_t room, int32_t value, size_t bytes, TIKSIM_HERE);
-inline aclError aclrtMemcpyAsync(void* dst, size_t room, const void* src, size_t bytes,
-                                 aclrtMemcpyKind kind, aclrtStream /*stream*/, TIKSIM_HERE) {
-  return aclrtMemcpy(dst, room, src, bytes, kind, at);
-}
-inline aclError aclrtMemsetAsync(void* dst, size_t room, int32_t value, size_t bytes,
-                                 aclrtStream /*stream*/, TIKSIM_HERE) {
-  return aclrtMemset(dst, room, value, bytes, at);
+aclError aclrtMemcpyAsync(void* dst, size_t room, const void* src, size_t bytes,
+                          aclrtMemcpyKind kind, aclrtStream stream, TIKSIM_HERE);
+aclError aclrtMemsetAsync(void* dst, size_t room, int32_t value, size_t bytes, aclrtStream stream,
+                          TIKSIM_HERE);
+
+/// Between these two, the launches and the asynchronous copies of all streams are kept, in order.
+enum aclmdlRICaptureMode {
+  ACL_MODEL_RI_CAPTURE_MODE_GLOBAL,
+  ACL_MODEL_RI_CAPTURE_MODE_THREAD_LOCAL,
+  ACL_MODEL_RI_CAPTURE_MODE_RELAXED
+};
+aclError aclmdlRICaptureBegin(aclrtStream stream, aclmdlRICaptureMode mode);
+aclError aclmdlRICaptureEnd(aclrtStream stream, aclmdlRI* model);
+aclError aclmdlRIExecuteAsync(aclmdlRI model, aclrtStream stream);
+aclError aclmdlRIDestroy(aclmdlRI model);
+/// It writes no file.
+inline aclError aclmdlRIDebugJsonPrint(aclmdlRI /*model*/, const char* /*file*/,
+                                       uint32_t /*flags*/) {
+  return ACL_SUCCESS;
 }
 
 inline float aclFloat16ToFloat(aclFloat16 bits) {

@@ -157,6 +157,45 @@ void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Nd2Nz
       at("DataCopy"));
 }
 
+/// One axis of a slice, the innermost first: runs with `stride` elements between them.
+struct SliceInfo {
+  uint32_t startIndex = 0;
+  uint32_t endIndex = ONE_BLK_SIZE - 1;
+  uint32_t stride = 0;
+  uint32_t burstLen = 1;  ///< Of a run: in blocks on the innermost axis, and 1 on the others.
+  uint32_t shapeValue = 0;
+};
+
+/// One copy for each row of the slice.
+template <class T, template <class> class Dst, template <class> class Src>
+void DataCopy(const Dst<T>& dst, const Src<T>& src, const SliceInfo* to, const SliceInfo* from,
+              uint32_t axes = 1, TIKSIM_HERE) {
+  const auto runs = [](const SliceInfo& axis, uint32_t length) {
+    return (axis.endIndex - axis.startIndex + 1 + axis.stride) / (length + axis.stride);
+  };
+  const auto start_of = [&](const SliceInfo* slice, uint32_t row) {
+    uint64_t start = slice[0].startIndex;
+    for (uint32_t axis = 1, pitch = slice[0].shapeValue; axis < axes;
+         pitch *= slice[axis++].shapeValue) {
+      start += uint64_t{pitch} *
+               (slice[axis].startIndex + row % runs(slice[axis], 1) * (slice[axis].stride + 1));
+      row /= runs(slice[axis], 1);
+    }
+    return start;
+  };
+  uint32_t rows = 1;
+  for (uint32_t axis = 1; axis < axes; ++axis) rows *= runs(from[axis], 1);
+  const tiksim::Index gap_unit_in_dst = std::is_same_v<Dst<T>, LocalTensor<T>> ? ONE_BLK_SIZE : 1;
+  for (uint32_t row = 0; row < rows; ++row) {
+    sim::copy_pad(dst[start_of(to, row)], src[start_of(from, row)],
+                  {runs(from[0], sim::elements_in<T>(from[0].burstLen * ONE_BLK_SIZE)),
+                   tiksim::Index{from[0].burstLen} * ONE_BLK_SIZE,
+                   sim::bytes_of<T>(to[0].stride) / gap_unit_in_dst,
+                   sim::bytes_of<T>(from[0].stride) / (ONE_BLK_SIZE / gap_unit_in_dst)},
+                  at("DataCopy"));
+  }
+}
+
 /// One copy for each group of 16 columns.
 template <class T>
 void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Nz2NdParamsFull& params,
@@ -217,8 +256,21 @@ void InitOutput(const GlobalTensor<T>& dst, uint32_t count, sim::Scalar<T> value
 
 template <class T>
 void SetAtomicAdd(TIKSIM_HERE) {
-  sim::set_atomic_add(sim::dtype_for<T>(), at("SetAtomicAdd"));
+  sim::set_atomic(tiksim::AtomicOp::add, sim::dtype_for<T>(), at("SetAtomicAdd"));
 }
+template <class T>
+void SetAtomicMax(TIKSIM_HERE) {
+  sim::set_atomic(tiksim::AtomicOp::max, sim::dtype_for<T>(), at("SetAtomicMax"));
+}
+template <class T>
+void SetAtomicMin(TIKSIM_HERE) {
+  sim::set_atomic(tiksim::AtomicOp::min, sim::dtype_for<T>(), at("SetAtomicMin"));
+}
+template <class T>
+void SetAtomicType(TIKSIM_HERE) {
+  sim::set_atomic(std::nullopt, sim::dtype_for<T>(), at("SetAtomicType"));
+}
+
 inline void SetAtomicNone() { sim::set_atomic_none(); }
 inline void DisableDmaAtomic() { sim::set_atomic_none(); }
 

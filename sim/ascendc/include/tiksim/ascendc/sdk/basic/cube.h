@@ -65,6 +65,18 @@ struct LoadData2DParams {
 };
 using LoadData2dParams = LoadData2DParams;
 
+/// For later chips. Files that serve several name it in code that the 910B never runs.
+struct LoadData2DParamsV2 {
+  uint32_t mStartPosition = 0;
+  uint32_t kStartPosition = 0;
+  uint16_t mStep = 0;
+  uint16_t kStep = 0;
+  int32_t srcStride = 0;
+  uint16_t dstStride = 0;
+  bool ifTranspose = false;
+  uint8_t sid = 0;
+};
+
 struct LoadData2dTransposeParams {
   LoadData2dTransposeParams() = default;
   LoadData2dTransposeParams(uint16_t index, uint8_t repeat, uint16_t src_stride, uint16_t dst_gap,
@@ -159,6 +171,32 @@ struct FixpipeParamsV220 {
   bool isChannelSplit = false;
 };
 
+/// For earlier chips, in the same way.
+template <class T = int32_t>
+struct FixpipeParams {
+  FixpipeParams() = default;
+  FixpipeParams(uint16_t bursts, uint16_t length, uint16_t src_gap, uint32_t dst_gap)
+      : cburstNum(bursts), burstLen(length), srcStride(src_gap), dstStride(dst_gap) {}
+
+  uint16_t cburstNum = 1;
+  uint16_t burstLen = 1;
+  uint16_t srcStride = 0;
+  uint32_t dstStride = 0;
+  struct {
+    QuantMode_t quantPre = NoQuant;
+    uint64_t deqScalar = 0;
+  } quantParams;
+  bool reluEn = false;
+  struct {
+    bool nz2ndEn = false;
+    uint16_t ndNum = 1;
+    uint16_t srcNdStride = 0;
+    uint16_t dstNdStride = 0;
+    uint16_t originalNSize = 0;
+  } nz2ndParams;
+  uint8_t unitFlag = 0;
+};
+
 struct DataCopyCO12DstParams {
   DataCopyCO12DstParams() = default;
   DataCopyCO12DstParams(uint16_t cols, uint16_t rows, uint32_t dst_stride, uint16_t src_stride,
@@ -247,6 +285,12 @@ void LoadData(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const LoadD
 }
 
 template <class T>
+void LoadData(const LocalTensor<T>& /*dst*/, const LocalTensor<T>& /*src*/,
+              const std::same_as<LoadData2DParamsV2> auto& /*params*/, TIKSIM_HERE) {
+  sim::not_provided("LoadData2DParamsV2, which the 910B lacks", at("LoadData"));
+}
+
+template <class T>
 void LoadDataWithTranspose(const LocalTensor<T>& dst, const LocalTensor<T>& src,
                            const LoadData2dTransposeParams& params, TIKSIM_HERE) {
   if (params.addrMode != 0) sim::not_provided("addrMode 1", at("LoadDataWithTranspose"));
@@ -283,6 +327,11 @@ void Mmad(const LocalTensor<T>& dst, const LocalTensor<U>& a, const LocalTensor<
                const FixpipeParamsV220& params, TIKSIM_HERE) {                                     \
     sim::fixpipe(dst, src, words, params, kConfig.format == CO2Layout::ROW_MAJOR, at("Fixpipe"));  \
   }                                                                                                \
+  template <class T, class U, class V>                                                             \
+  void Fixpipe(const Dst<T>& /*dst*/, const LocalTensor<U>& /*src*/,                               \
+               const FixpipeParams<V>& /*params*/, TIKSIM_HERE) {                                  \
+    sim::not_provided("FixpipeParams. Use FixpipeParamsV220", at("Fixpipe"));                      \
+  }                                                                                                \
   template <class T, class U>                                                                      \
   void DataCopy(const Dst<T>& dst, const LocalTensor<U>& src, const DataCopyCO12DstParams& params, \
                 TIKSIM_HERE) {                                                                     \
@@ -312,6 +361,16 @@ template <class T>
 void SetFixPipeConfig(const LocalTensor<T>& /*relu*/, const LocalTensor<T>& words,
                       bool /*unit_flag*/ = false) {
   sim::fixpipe_registers().quant_tensor = words;
+}
+
+enum class HF32Mode : uint8_t { DISABLE, ENABLE };
+enum class HF32TransMode : uint8_t { NEAREST_EVEN, NEAREST_ZERO };
+
+inline void SetHF32Mode(bool on) { sim::cube_registers().hf32 = on; }
+inline void SetHF32Mode(HF32Mode mode) { SetHF32Mode(mode == HF32Mode::ENABLE); }
+inline void SetHF32TransMode(bool to_zero) { sim::cube_registers().hf32_ties_to_zero = to_zero; }
+inline void SetHF32TransMode(HF32TransMode mode) {
+  SetHF32TransMode(mode == HF32TransMode::NEAREST_ZERO);
 }
 
 /// The order in which the cube walks its tiles changes no value, and is not timed.

@@ -76,5 +76,57 @@ void SyncAll(const GlobalTensor<int32_t>& marks, const LocalTensor<int32_t>& cop
   sim::sync_all(true, at("SyncAll"));
 }
 
+inline void InitDetermineComputeWorkspace(const GlobalTensor<int32_t>& marks,
+                                          const LocalTensor<int32_t>& copy, TIKSIM_HERE) {
+  sim::start_turns(marks, copy, at("InitDetermineComputeWorkspace"));
+}
+inline void WaitPreBlock(const GlobalTensor<int32_t>& marks, const LocalTensor<int32_t>& copy,
+                         TIKSIM_HERE) {
+  sim::wait_for_turn(marks, copy, at("WaitPreBlock"));
+}
+inline void NotifyNextBlock(const GlobalTensor<int32_t>& marks, const LocalTensor<int32_t>& copy,
+                            TIKSIM_HERE) {
+  sim::end_turn(marks, copy, at("NotifyNextBlock"));
+}
+
+enum class PipeMode : uint8_t { SCALAR_MODE, MTE3_MODE };
+
+/// Some vector cores wait for some others. Each of those counts its arrivals in a line of its own.
+template <PipeMode>
+class GroupBarrier {
+ public:
+  GroupBarrier(uint8_t* workspace, uint32_t arriving, uint32_t waiting, TIKSIM_HERE)
+      : workspace_(workspace), arriving_(arriving), waiting_(waiting) {
+    const int64_t own = block_idx * sim::sub_blocks() + sim::sub_block_index();
+    if (sim::on_vector_core() && own < arriving) WriteGmByPassDCache(mark(own), 0, at);
+    SyncAll(at);
+  }
+
+  void Arrive(uint32_t index, TIKSIM_HERE) {
+    PipeBarrier<PIPE_ALL>(at);
+    WriteGmByPassDCache(mark(index), ++arrivals_, at);
+  }
+  void Wait(uint32_t /*index*/, TIKSIM_HERE) {
+    ++waits_;
+    for (uint32_t other = 0; other < arriving_; ++other) {
+      while (ReadGmByPassDCache(mark(other), at) < waits_) {
+      }
+    }
+  }
+  uint64_t GetWorkspaceLen() const { return kLineBytes * std::max(arriving_, waiting_); }
+
+ private:
+  static constexpr uint64_t kLineBytes = 512;
+
+  int32_t* mark(uint64_t index) const {
+    return reinterpret_cast<int32_t*>(workspace_ + index * kLineBytes);
+  }
+
+  uint8_t* workspace_;
+  uint32_t arriving_, waiting_;
+  int32_t arrivals_ = 0;
+  int32_t waits_ = 0;
+};
+
 }  // namespace AscendC
 // NOLINTEND(readability-identifier-naming)

@@ -33,8 +33,44 @@ constexpr std::array<AscendC::TPosition, 2> ends_of(AscendC::TPosition position)
 // NOLINTBEGIN(readability-identifier-naming): the names are Ascend C's
 namespace AscendC {
 
+using TBufHandle = uint8_t*;
+
+/// What queues and TBufs have in common. A pool of the kernel's own making calls the public part.
+class BufferOwner {
+ public:
+  void InitStartBufHandle(TBufHandle /*first*/, uint8_t copies, uint32_t /*bytes*/) {
+    copies_ = copies;
+  }
+
+ protected:
+  void place(sim::Pool* pool, const sim::QueueKind& kind, uint32_t copy, uint32_t address,
+             uint32_t bytes, const sim::Call& at) {
+    if (copy == 0) {
+      const tiksim::Index cursor = sim::cursor_of(pool, kind.buffer, at);
+      queue_ = sim::init_buffer(pool, kind, copies_, bytes, at);
+      sim::cursor_of(pool, kind.buffer, at) = cursor;
+    }
+    sim::move_buffer(queue_, copy, address, at);
+  }
+
+  sim::Queue* queue_ = nullptr;
+  uint8_t copies_ = 1;
+};
+
+struct TQueConfig {
+  bool nd2nz = false;
+  bool nz2nd = false;
+  bool scmBlockGroup = false;
+  uint32_t bufferLen = 0;
+  uint32_t bufferNumber = 0;
+  uint32_t consumerSize = 0;
+  TPosition consumer[8] = {};
+  bool enableStaticEvtId = false;
+  bool enableLoopQueue = false;
+};
+
 template <TPosition kFrom, TPosition kTo, int32_t kDepth, auto = 0>
-class TQueBind {
+class TQueBind : public BufferOwner {
  public:
   template <class T>
   LocalTensor<T> AllocTensor(TIKSIM_HERE) {
@@ -78,6 +114,10 @@ class TQueBind {
   bool HasTensorInQue() const { return GetTensorCountInQue() > 0; }
   bool VacantInQue() const { return GetTensorCountInQue() < kDepth; }
   bool HasIdleBuffer() const { return sim::has_idle_buffer(queue_); }
+  void InitBufHandle(auto* pool, uint32_t copy, TBufHandle /*first*/, uint32_t address,
+                     uint32_t bytes, TIKSIM_HERE) {
+    place(pool->pool_, kKind, copy, address, bytes, at("InitBufHandle"));
+  }
 
  private:
   friend class BufferPool;
@@ -91,8 +131,6 @@ class TQueBind {
   static LocalTensor<T> whole(const tiksim::Operand& buffer) {
     return {kPosition, buffer, buffer.tensor->bytes};
   }
-
-  sim::Queue* queue_ = nullptr;
 };
 
 template <TPosition kPosition, int32_t kDepth, auto kMask = 0>
@@ -100,11 +138,11 @@ class TQue
     : public TQueBind<sim::ends_of(kPosition)[0], sim::ends_of(kPosition)[1], kDepth, kMask> {};
 
 template <TPosition kPosition = TPosition::LCM>
-class TBuf {
+class TBuf : public BufferOwner {
  public:
   template <class T>
   LocalTensor<T> Get(TIKSIM_HERE) const {
-    const tiksim::Operand buffer = sim::buffer_of(buffer_, sim::dtype_for<T>(), at("Get"));
+    const tiksim::Operand buffer = sim::buffer_of(queue_, sim::dtype_for<T>(), at("Get"));
     return {kPosition, buffer, buffer.tensor->bytes};
   }
   template <class T>
@@ -131,11 +169,15 @@ class TBuf {
   void EnQue(const LocalTensor<T>& /*tensor*/) const {}
   template <class T>
   void FreeTensor(const LocalTensor<T>& /*tensor*/) const {}
+  void InitBufHandle(auto* pool, uint32_t copy, TBufHandle /*first*/, uint32_t address,
+                     uint32_t bytes, TIKSIM_HERE) {
+    place(pool->pool_, kKind, copy, address, bytes, at("InitBufHandle"));
+  }
 
  private:
   friend class BufferPool;
 
-  sim::Queue* buffer_ = nullptr;
+  static constexpr sim::QueueKind kKind{sim::buffer_at(kPosition), {}, sim::QueueKind::kNoQueue};
 };
 
 /// What TPipe and TBufPool have in common.
@@ -153,9 +195,7 @@ class BufferPool {
   }
   template <TPosition kPosition>
   bool InitBuffer(TBuf<kPosition>& buffer, uint8_t copies, uint32_t bytes, TIKSIM_HERE) {
-    buffer.buffer_ =
-        sim::init_buffer(pool_, {sim::buffer_at(kPosition), {}, sim::QueueKind::kNoQueue}, copies,
-                         bytes, at("InitBuffer"));
+    buffer.queue_ = sim::init_buffer(pool_, buffer.kKind, copies, bytes, at("InitBuffer"));
     return true;
   }
   template <class Pool>
@@ -230,6 +270,28 @@ bool PopStackBuffer(LocalTensor<T>& tensor, TIKSIM_HERE) {
 }
 
 }  // namespace AscendC
+
+#define EXTERN_IMPL_BUFPOOL(Name, position, buffers)                                               \
+ public:                                                                                           \
+  static constexpr ::AscendC::TPosition poolPos = position;                                        \
+  ::tiksim::ascendc::Pool* pool_ = nullptr;                                                        \
+  uint8_t buffers_made_ = 0;                                                                       \
+  void Init() { buffers_made_ = 0; }                                                               \
+  void Reset(TIKSIM_HERE) {                                                                        \
+    Init();                                                                                        \
+    ::tiksim::ascendc::reset_pool(pool_, at("Reset"));                                             \
+  }                                                                                                \
+  ::AscendC::TBufHandle GetBufHandle(uint8_t /*index*/) { return nullptr; }                        \
+  uint32_t GetCurAddr(TIKSIM_HERE) {                                                               \
+    return ::tiksim::ascendc::cursor_of(pool_, ::tiksim::ascendc::buffer_at(poolPos),              \
+                                        at("GetCurAddr"));                                         \
+  }                                                                                                \
+  void SetCurAddr(uint32_t address, TIKSIM_HERE) {                                                 \
+    ::tiksim::ascendc::cursor_of(pool_, ::tiksim::ascendc::buffer_at(poolPos), at("SetCurAddr")) = \
+        address;                                                                                   \
+  }                                                                                                \
+  uint8_t GetCurBufSize() const { return buffers_made_; }                                          \
+  void SetCurBufSize(uint8_t count) { buffers_made_ = count; }
 
 inline AscendC::TPipe* GetTPipePtr() {
   return static_cast<AscendC::TPipe*>(tiksim::ascendc::current_pipe());

@@ -116,13 +116,27 @@ void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Local
 template <class T>
 T GetAccVal(TIKSIM_HERE) {
   T sum{};
-  sim::read_accumulator(sim::dtype_for<T>(), &sum, at("GetAccVal"));
+  sim::read_result(tiksim::VectorResult::sum, sim::dtype_for<T>(), 0, &sum, at("GetAccVal"));
   return sum;
 }
 
 template <class T>
 T GetReduceRepeatSumSpr(TIKSIM_HERE) {
   return GetAccVal<T>(at);
+}
+
+/// `index` gets the bits of an integer.
+template <class T>
+void GetReduceMaxMinCount(T& value, T& index, TIKSIM_HERE) {
+  for (const int word : {0, 1}) {
+    sim::read_result(tiksim::VectorResult::extreme, sim::dtype_for<T>(), 4 * word,
+                     word == 0 ? &value : &index, at("GetReduceMaxMinCount"));
+  }
+}
+
+template <class T>
+void GetReduceRepeatMaxMinSpr(T& value, T& index, TIKSIM_HERE) {
+  GetReduceMaxMinCount(value, index, at);
 }
 
 }  // namespace AscendC

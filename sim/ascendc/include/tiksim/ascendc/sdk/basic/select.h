@@ -35,6 +35,24 @@ void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mod
   sim::compare(compare_of(mode), {}, src0, src1, strides.with(mask(kSetMask), 1), at("Compare"));
 }
 
+#define TIKSIM_COMPARE_WITH_SCALAR(Name)                                                           \
+  template <class T, class U, bool = true>                                                         \
+  void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, sim::Scalar<T> scalar,           \
+            CMPMODE mode, sim::Lanes /*mask*/, tiksim::Index repeat,                               \
+            const UnaryRepeatParams& strides, TIKSIM_HERE) {                                       \
+    sim::compare(compare_of(mode), dst, src, sim::immediate(scalar), strides.with({}, repeat),     \
+                 at(#Name));                                                                       \
+  }                                                                                                \
+  template <class T, class U>                                                                      \
+  void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, sim::Scalar<T> scalar,           \
+            CMPMODE mode, uint32_t count, TIKSIM_HERE) {                                           \
+    sim::compare(compare_of(mode), dst, src, sim::immediate(scalar), {tiksim::Mask::total(count)}, \
+                 at(#Name));                                                                       \
+  }
+TIKSIM_COMPARE_WITH_SCALAR(Compares)
+TIKSIM_COMPARE_WITH_SCALAR(CompareScalar)
+#undef TIKSIM_COMPARE_WITH_SCALAR
+
 template <class T>
 void GetCmpMask(const LocalTensor<T>& dst, TIKSIM_HERE) {
   sim::get_compare_mask(dst, at("GetCmpMask"));

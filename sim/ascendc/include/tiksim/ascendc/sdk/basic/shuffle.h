@@ -32,6 +32,30 @@ struct TransDataTo5HDParams {
   uint16_t srcRepStride = 0;
 };
 
+enum class TransposeType : uint8_t {
+  TRANSPOSE_TYPE_NONE,
+  TRANSPOSE_NZ2ND_0213,
+  TRANSPOSE_NZ2NZ_0213,
+  TRANSPOSE_NZ2NZ_012_WITH_N,
+  TRANSPOSE_NZ2ND_012_WITH_N,
+  TRANSPOSE_NZ2ND_012_WITHOUT_N,
+  TRANSPOSE_NZ2NZ_012_WITHOUT_N,
+  TRANSPOSE_ND2ND_ONLY,
+  TRANSPOSE_ND_UB_GM,
+  TRANSPOSE_GRAD_ND_UB_GM,
+  TRANSPOSE_ND2ND_B16,
+  TRANSPOSE_NCHW2NHWC,
+  TRANSPOSE_NHWC2NCHW
+};
+
+struct TransposeParamsExt {
+  uint16_t nSize = 0;
+  uint16_t cSize = 0;
+  uint16_t hSize = 0;
+  uint16_t wSize = 0;
+  TransposeType transposeType = TransposeType::TRANSPOSE_ND2ND_B16;
+};
+
 template <class T>
 void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, tiksim::Index repeat,
           const BrcbRepeatParams& strides, TIKSIM_HERE) {
@@ -41,6 +65,20 @@ void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, tiksim::Index re
 template <class T>
 void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, TIKSIM_HERE) {
   sim::transpose(dst, src, at("Transpose"));
+}
+
+template <class T>
+void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src,
+               const LocalTensor<uint8_t>& work, const TransposeParamsExt& params, TIKSIM_HERE) {
+  using enum TransposeType;
+  if (params.transposeType == TRANSPOSE_ND2ND_B16) return Transpose(dst, src, at);
+  const bool to_nhwc = params.transposeType == TRANSPOSE_NCHW2NHWC;
+  if (sizeof(T) == 1 || (!to_nhwc && params.transposeType != TRANSPOSE_NHWC2NCHW))
+    sim::not_provided("this kind of transposition, or its 8-bit form", at("Transpose"));
+  const tiksim::Index pixels = tiksim::Index{params.hSize} * params.wSize;
+  sim::transpose_matrices(dst, src, work, work.GetLength(), params.nSize,
+                          to_nhwc ? params.cSize : pixels, to_nhwc ? pixels : params.cSize,
+                          at("Transpose"));
 }
 
 template <class T>

@@ -53,6 +53,14 @@ void NotifyEvent(uint16_t id, TIKSIM_HERE) {
 
 inline void WaitEvent(uint16_t id, TIKSIM_HERE) { sim::cross_core_wait(id, at("WaitEvent")); }
 
+// These act only where the framework has fused several kernels into one.
+inline void SetNextTaskStart(TIKSIM_HERE) {
+  sim::note("launches do not overlap here", at("SetNextTaskStart"));
+}
+inline void WaitPreTaskEnd(TIKSIM_HERE) {
+  sim::note("launches do not overlap here", at("WaitPreTaskEnd"));
+}
+
 /// On the chip this gives cross-core flags their address. Here they need none.
 inline void SetSyncBaseAddr(uint64_t /*address*/) {}
 

@@ -142,6 +142,25 @@ inline void Trap(TIKSIM_HERE) { sim::fail_assertion("the kernel gave up", at("Tr
 }  // namespace AscendC
 // NOLINTEND(readability-identifier-naming)
 
+template <class T>
+void asc_dump_gm(T* start, uint32_t label, uint32_t count, TIKSIM_HERE) {
+  tiksim::ascendc::dump({{.dtype = tiksim::ascendc::dtype_for<T>()}, start, true}, label, count,
+                        at("asc_dump_gm"));
+}
+
+// In these buffers a pointer is only an address.
+#define TIKSIM_DUMP(name, buffer)                                                                 \
+  template <class T>                                                                              \
+  void name(T* start, uint32_t label, uint32_t count, TIKSIM_HERE) {                              \
+    using namespace tiksim::ascendc;                                                              \
+    dump({operand_at(tiksim::Buffer::buffer, std::bit_cast<tiksim::Index>(start), dtype_for<T>(), \
+                     at(#name))},                                                                 \
+         label, count, at(#name));                                                                \
+  }
+TIKSIM_DUMP(asc_dump_l1buf, L1)
+TIKSIM_DUMP(asc_dump_cbuf, L0C)
+#undef TIKSIM_DUMP
+
 // As in a build for the board, these are not even compiled.
 #define ASSERT(...)
 #define ASCENDC_ASSERT(...)

@@ -43,6 +43,14 @@ inline uint64_t GetShapeSize(const ShapeInfo& info) {
   return size;
 }
 
+/// Template libraries fill this in by hand, to place a tensor.
+struct TBuffAddr {
+  uint32_t dataLen = 0;  ///< In bytes.
+  uint32_t bufferAddr = 0;
+  uint8_t* bufferHandle = nullptr;
+  uint8_t logicPos = 0;
+};
+
 template <class T>
 class LocalTensor {
  public:
@@ -55,21 +63,32 @@ class LocalTensor {
                                sim::dtype_for<T>(), at("LocalTensor")),
                     sim::bytes_of<T>(count)) {}
   LocalTensor(TPosition position, const tiksim::Operand& operand, tiksim::Index bytes)
-      : operand_(operand), position_(position), bytes_(static_cast<uint32_t>(bytes)) {}
+      : address_{static_cast<uint32_t>(bytes), static_cast<uint32_t>(operand.base + operand.offset),
+                 nullptr, static_cast<uint8_t>(position)},
+        operand_(operand) {}
+
+  void SetAddr(const TBuffAddr& address) {
+    *this = LocalTensor();
+    address_ = address;
+  }
+  void InitBuffer(uint32_t address, uint32_t count) {
+    SetAddr({static_cast<uint32_t>(sim::bytes_of<T>(count)), address, nullptr, address_.logicPos});
+  }
 
   LocalTensor operator[](uint32_t offset) const {
     LocalTensor view = *this;
     // Addresses on chip are 32 bits wide, so a negative offset goes back.
     const tiksim::Index bytes = sim::bytes_of<T>(static_cast<int32_t>(offset));
     view.operand_.offset += bytes;
-    view.bytes_ -= bytes;
+    view.address_.bufferAddr += bytes;
+    view.address_.dataLen -= bytes;
     return view;
   }
   template <class U>
   LocalTensor<U> ReinterpretCast() const {
-    tiksim::Operand cast = operand_;
+    tiksim::Operand cast = *this;
     cast.dtype = sim::dtype_for<U>();
-    return {position_, cast, bytes_};
+    return {static_cast<TPosition>(address_.logicPos), cast, address_.dataLen};
   }
   template <class U>
   void SetAddrWithOffset(const LocalTensor<U>& source, uint32_t offset) {
@@ -100,22 +119,34 @@ class LocalTensor {
     expression.store_in(*this);
   }
 
-  uint64_t GetPhyAddr(uint32_t offset = 0) const { return (*this)[offset].operand_.address(); }
-  int32_t GetPosition() const { return static_cast<int32_t>(position_); }
-  uint32_t GetSize() const { return sim::elements_in<T>(bytes_); }
-  void SetSize(uint32_t count) { bytes_ = sim::bytes_of<T>(count); }
-  uint32_t GetLength() const { return bytes_; }
-  void SetBufferLen(uint32_t bytes) { bytes_ = bytes; }
+  uint64_t GetPhyAddr(uint32_t offset = 0) const { return (*this)[offset].address_.bufferAddr; }
+  int32_t GetPosition() const { return address_.logicPos; }
+  uint32_t GetSize() const { return sim::elements_in<T>(address_.dataLen); }
+  void SetSize(uint32_t count) { address_.dataLen = sim::bytes_of<T>(count); }
+  uint32_t GetLength() const { return address_.dataLen; }
+  void SetBufferLen(uint32_t bytes) { address_.dataLen = bytes; }
   ShapeInfo GetShapeInfo() const { return shape_; }
   void SetShapeInfo(const ShapeInfo& shape) { shape_ = shape; }
 
-  operator const tiksim::Operand&() const { return operand_; }
-  operator sim::Address() const { return {operand_}; }
+  void SetUserTag(TTagType tag) { tag_ = tag; }
+  TTagType GetUserTag() const { return tag_; }
+
+  operator const tiksim::Operand&() const {
+    if (operand_.tensor == nullptr && address_.logicPos != 0) {
+      operand_ = sim::operand_at(sim::buffer_at(static_cast<TPosition>(address_.logicPos)),
+                                 address_.bufferAddr, sim::dtype_for<T>(),
+                                 sim::Line::here()("LocalTensor"));
+    }
+    return operand_;
+  }
+  operator sim::Address() const { return {static_cast<const tiksim::Operand&>(*this)}; }
+
+  TBuffAddr address_;
 
  private:
-  tiksim::Operand operand_{.dtype = sim::dtype_for<T>()};
-  TPosition position_ = TPosition::VECCALC;
-  uint32_t bytes_ = 0;
+  mutable tiksim::Operand operand_{
+      .dtype = sim::dtype_for<T>()};  // Found at its first use, if placed by hand.
+  TTagType tag_ = 0;
   ShapeInfo shape_;
 };
 
@@ -176,6 +207,71 @@ class GlobalTensor {
   uint64_t count_ = 0;
   bool bypasses_l2_ = false;
   ShapeInfo shape_;
+};
+
+template <class T>
+class TensorDesc {
+ public:
+  void SetShapeAddr(uint64_t* extents) { extents_ = extents; }
+  uint64_t GetDim() const { return rank_; }
+  uint64_t GetIndex() const { return index_; }
+  uint64_t GetShape(uint32_t axis) const { return extents_[axis]; }
+  T* GetDataPtr() const { return data_; }
+  GlobalTensor<T> GetDataObj() const {
+    uint64_t count = 1;
+    for (uint32_t axis = 0; axis < rank_; ++axis) count *= extents_[axis];
+    GlobalTensor<T> tensor;
+    tensor.SetGlobalBuffer(data_, count);
+    return tensor;
+  }
+
+ private:
+  friend class ListTensorDesc;
+
+  uint64_t* extents_ = nullptr;
+  uint32_t rank_ = 0;
+  uint32_t index_ = 0;
+  T* data_ = nullptr;
+};
+
+/// A list of tensors in GM, in 64-bit words: the byte at which the pointers start; for each tensor
+/// its rank with its index above it, and its extents; then the pointers.
+class ListTensorDesc {
+ public:
+  ListTensorDesc() = default;
+  ListTensorDesc(void* list, uint32_t /*bytes*/ = 0, uint32_t /*tensors*/ = 0) { Init(list); }
+
+  void Init(void* list, uint32_t /*bytes*/ = 0, uint32_t /*tensors*/ = 0) {
+    words_.SetGlobalBuffer(static_cast<uint64_t*>(list));
+  }
+
+  uint32_t GetSize(TIKSIM_HERE) const {
+    uint32_t count = 0;
+    for (uint64_t word = 1; word < first_pointer(at); word = after(word, at)) ++count;
+    return count;
+  }
+  template <class T>
+  T* GetDataPtr(uint32_t index, TIKSIM_HERE) const {
+    return std::bit_cast<T*>(words_.GetValue(first_pointer(at) + index, at));
+  }
+  template <class T>
+  void GetDesc(TensorDesc<T>& desc, uint32_t index, TIKSIM_HERE) const {
+    uint64_t word = 1;
+    for (uint32_t i = 0; i < index; ++i) word = after(word, at);
+    desc.rank_ = static_cast<uint32_t>(words_.GetValue(word, at));
+    desc.index_ = index;
+    desc.data_ = GetDataPtr<T>(index, at);
+    for (uint32_t axis = 0; axis < desc.rank_; ++axis)
+      desc.extents_[axis] = words_.GetValue(word + 1 + axis, at);
+  }
+
+ private:
+  uint64_t first_pointer(sim::Line at) const { return words_.GetValue(0, at) / sizeof(uint64_t); }
+  uint64_t after(uint64_t word, sim::Line at) const {
+    return word + 1 + static_cast<uint32_t>(words_.GetValue(word, at));
+  }
+
+  GlobalTensor<uint64_t> words_;
 };
 
 /// Places tensors end to end from address 0, without rounding their sizes.

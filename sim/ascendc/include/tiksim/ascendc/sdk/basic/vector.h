@@ -80,6 +80,28 @@ void SetVectorMask(int32_t count) {
   sim::set_mask(kMode == MaskMode::COUNTER ? tiksim::Mask(0, count) : tiksim::Mask(count));
 }
 
+/// Older names for the same registers.
+struct AscendCUtils {
+  template <class T, bool kSetMask = true>
+  static void SetMask(uint64_t high, uint64_t low) {
+    if (kSetMask) SetVectorMask<T>(high, low);
+  }
+  template <class T, bool kSetMask = true>
+  static void SetMask(int32_t count) {
+    if (kSetMask) SetVectorMask<T>(count);
+  }
+  static void ResetMask() { AscendC::ResetMask(); }
+  static constexpr int32_t GetC0Size() { return DEFAULT_C0_SIZE; }
+  static constexpr int32_t GetC0Count(int32_t element_bytes) {
+    return DEFAULT_C0_SIZE / element_bytes;
+  }
+  static void SetOverflow(uint64_t saturates, TIKSIM_HERE) {
+    if (saturates != 0)
+      sim::note("the mode is not changed, so an overflow still gives an infinity",
+                at("SetOverflow"));
+  }
+};
+
 inline void SetDeqScale(half scale) { sim::set_deq_scale(scale); }
 
 // `repeat` is wider than the vendor's 8 bits, so that a count that would wrap reaches the check.
@@ -135,6 +157,14 @@ TIKSIM_BINARY(Min, vmin)
 TIKSIM_BINARY(And, vand)
 TIKSIM_BINARY(Or, vor)
 TIKSIM_BINARY(FusedMulAdd, vmadd)
+TIKSIM_BINARY(AddRelu, vaddrelu)
+TIKSIM_BINARY(SubRelu, vsubrelu)
+TIKSIM_BINARY(MulAddRelu, vmaddrelu)
+TIKSIM_BINARY(FusedMulAddRelu, vmaddrelu)
+TIKSIM_TWO_SOURCES(AddReluCast, vaddrelu, U, class T, class U)
+TIKSIM_TWO_SOURCES(SubReluCast, vsubrelu, U, class T, class U)
+TIKSIM_TWO_SOURCES(MulCast, vmulconv, U, class T, class U)
+TIKSIM_TWO_SOURCES(AddDeqRelu, vadddeqrelu, U, class T, class U)
 TIKSIM_TWO_SOURCES(MulAddDst, vmla, U, class T, class U)
 
 TIKSIM_UNARY(Exp, vexp)
@@ -150,6 +180,7 @@ TIKSIM_WITH_SCALAR(Adds, vadds)
 TIKSIM_WITH_SCALAR(Muls, vmuls)
 TIKSIM_WITH_SCALAR(Maxs, vmaxs)
 TIKSIM_WITH_SCALAR(Mins, vmins)
+TIKSIM_WITH_SCALAR(LeakyRelu, vlrelu)
 TIKSIM_WITH_SCALAR(ShiftLeft, vshl)
 TIKSIM_WITH_SCALAR(ShiftRight, vshr)
 TIKSIM_SOURCE_AND_SCALAR(Axpy, vaxpy, U, class T, class U)
@@ -196,6 +227,41 @@ template <class T, class U>
 void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode mode, uint32_t count,
           TIKSIM_HERE) {
   sim::cast(dst, src, {tiksim::Mask::total(count), static_cast<tiksim::Round>(mode)}, at("Cast"));
+}
+
+#define TIKSIM_DEQUANTISE(Name)                                                                  \
+  template <class T, class U, bool = true, bool = true>                                          \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, uint32_t count, TIKSIM_HERE) { \
+    if (sizeof(T) == 1) sim::not_provided("its 8-bit results", at(#Name));                       \
+    sim::cast(dst, src, {tiksim::Mask::total(count)}, at(#Name));                                \
+  }
+TIKSIM_DEQUANTISE(CastDeq)
+TIKSIM_DEQUANTISE(CastDequant)
+#undef TIKSIM_DEQUANTISE
+
+struct CopyRepeatParams {
+  CopyRepeatParams() = default;
+  CopyRepeatParams(uint16_t dst_blk, uint16_t src_blk, uint16_t dst_rep, uint16_t src_rep)
+      : dstStride(dst_blk), srcStride(src_blk), dstRepeatSize(dst_rep), srcRepeatSize(src_rep) {}
+
+  uint16_t dstStride = 1;
+  uint16_t srcStride = 1;
+  uint16_t dstRepeatSize = 8;
+  uint16_t srcRepeatSize = 8;
+};
+
+template <class T, bool kSetMask = true>
+void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, sim::Lanes mask,
+          tiksim::Index repeat, const CopyRepeatParams& strides, TIKSIM_HERE) {
+  sim::copy_lanes(dst, src,
+                  {mask(kSetMask), repeat, strides.dstStride, strides.srcStride,
+                   strides.dstRepeatSize, strides.srcRepeatSize},
+                  at("Copy"));
+}
+
+template <class T, bool = true>
+void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count, TIKSIM_HERE) {
+  sim::unary(tiksim::Op::vcopy, dst, src, {}, {tiksim::Mask::total(count)}, at("Copy"));
 }
 
 /// The right side of an operator. An operator has no default argument, so this carries the line.

@@ -5,8 +5,24 @@
 
 // NOLINTBEGIN(readability-identifier-naming): the names are Ascend C's
 namespace fe {
-class PlatFormInfos {};
+enum class LocalMemType : uint8_t { L0_A, L0_B, L0_C, L1, L2, UB, HBM };
+
+class PlatFormInfos {
+ public:
+  uint32_t GetCoreNum() const;
+  void GetLocalMemSize(LocalMemType type, uint64_t& bytes) const;
+};
+
 }  // namespace fe
+
+enum class NpuArch : uint16_t {
+  DAV_1001 = 1001,
+  DAV_2002 = 2002,
+  DAV_2201 = 2201,
+  DAV_3002 = 3002,
+  DAV_3510 = 3510,
+  DAV_RESV = 0xFFFF
+};
 
 namespace platform_ascendc {
 
@@ -19,6 +35,8 @@ enum class SocVersion : int32_t {
   ASCEND910_93,
   ASCEND910_95,
   ASCEND950 = ASCEND910_95,
+  KIRINX90,
+  KIRIN9030,
   RESERVED_VERSION = 99999
 };
 
@@ -32,6 +50,8 @@ class PlatformAscendC {
   void GetCoreMemSize(CoreMemType type, uint64_t& bytes) const;
   uint32_t GetLibApiWorkSpaceSize() const;
   SocVersion GetSocVersion() const { return SocVersion::ASCEND910B; }
+  NpuArch GetCurNpuArch() const { return NpuArch::DAV_2201; }
+  uint32_t GetCoreNumVector() const { return 0; }
   /// The blocks of a mixed launch whose vector cores take `slices` pieces of work.
   uint32_t CalcTschBlockDim(uint32_t slices, uint32_t cubes, uint32_t vectors) const {
     const uint32_t ratio = cubes == 0 || vectors < cubes ? 1 : vectors / cubes;
@@ -51,4 +71,12 @@ class PlatformAscendCManager {
 };
 
 }  // namespace platform_ascendc
+
+inline uint32_t fe::PlatFormInfos::GetCoreNum() const {
+  return platform_ascendc::PlatformAscendC(this).GetCoreNum();
+}
+inline void fe::PlatFormInfos::GetLocalMemSize(LocalMemType type, uint64_t& bytes) const {
+  platform_ascendc::PlatformAscendC(this).GetCoreMemSize(
+      static_cast<platform_ascendc::CoreMemType>(type), bytes);
+}
 // NOLINTEND(readability-identifier-naming)
