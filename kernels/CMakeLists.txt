@@ -6,5 +6,5 @@ target_include_directories(tiksim_kernels PRIVATE .)
 target_include_directories(tiksim_kernels SYSTEM PRIVATE ${openblas_INCLUDE_DIRS})
 
 # The tutorial's steps are users' kernels, which `tiksim run` compiles.
-file(GLOB tutorial CONFIGURE_DEPENDS tutorial/*.cpp)
+file(GLOB_RECURSE tutorial CONFIGURE_DEPENDS tutorial/*.cpp)
 set_source_files_properties(${tutorial} PROPERTIES HEADER_FILE_ONLY ON)

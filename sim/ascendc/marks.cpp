@@ -1,5 +1,6 @@
 // The library's meetings through GM. A mark is the first word of a 32 B block.
 #include "ascendc/core.hpp"
+#include "exec/group.hpp"
 
 namespace tiksim::ascendc {
 namespace {
@@ -7,7 +8,9 @@ namespace {
 class MarkTable {
  public:
   MarkTable(const Address& marks, const Operand& copy, const Call& at)
-      : marks_(marks), copy_(copy), at_(at) {}
+      : marks_(marks), copy_(copy), at_(at) {
+    declare_marks(marks, at);
+  }
 
   std::int32_t load(Index slot) const {
     copy({copy_}, block(slot), DataMoveArgs{}, at_);
@@ -18,7 +21,7 @@ class MarkTable {
   }
 
   void store(Index slot, std::int32_t value) const {
-    write_element({copy_}, &value, sizeof value, at_);
+    duplicate(copy_, value, {Mask::total(per_block(copy_.dtype))}, at_);
     pipe_barrier(Pipe::ALL, at_);
     copy(block(slot), {copy_}, DataMoveArgs{}, at_);
     pipe_barrier(Pipe::ALL, at_);
@@ -39,6 +42,11 @@ class MarkTable {
 Index own_slot() { return block_idx * sub_blocks() + sub_block_index(); }
 
 }  // namespace
+
+void declare_marks(const Address& marks, const Call& at) {
+  Core& core = Core::current();
+  core.run().group().declare_marks(core.resolve(marks, at).tensor);
+}
 
 void flip_mark(const Address& marks, const Operand& copy, Index core, Index event,
                std::int32_t awaited, const Call& at) {
@@ -71,9 +79,10 @@ void start_turns(const Address& marks, const Operand& copy, const Call& at) {
 }
 
 void wait_for_turn(const Address& marks, const Operand& copy, const Call& at) {
-  if (Core::of_kind(CoreKind::vector, at) == nullptr || own_slot() == 0) return;
+  if (Core::of_kind(CoreKind::vector, at) == nullptr) return;
   const MarkTable table(marks, copy, at);
   pipe_barrier(Pipe::ALL, at);
+  if (own_slot() == 0) return;
   const std::int32_t turns = table.load(own_slot());
   while (table.load(own_slot() - 1) <= turns) {
   }

@@ -66,6 +66,11 @@ void on_access(const void* pointer, Index bytes, bool stores, const void* return
 
 }  // namespace
 
+Line Line::before(const void* return_address) {
+  const Call call = line_of_access(Core::current().runtime(), return_address, false);
+  return {call.file, call.line};
+}
+
 void* ub_pointer(std::uintptr_t address) {
   // No address in UB is this large. It is a pointer that the kernel has kept as an integer.
   if (address >> 32U != 0)

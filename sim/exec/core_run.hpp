@@ -52,6 +52,7 @@ class CoreRun {
   Modes& modes() { return modes_; }
   Registers& registers() { return registers_; }
   Machine& machine() { return machine_; }
+  Group& group() { return group_; }
   CallPath& calls() { return calls_; }
   Allocations& allocations() { return allocations_; }
   CoreMemory& memory() { return memory_; }

@@ -64,6 +64,8 @@ class Group {
   void precede_mark(CoreRun& core);
   /// Before each turn of a polling loop. Lets the others run until one of them has stored to GM.
   void poll(CoreRun& core, const std::set<const TensorInfo*>& tensors);
+  /// For the library's own marks, whose first look may succeed, so that no loop shows.
+  void declare_marks(const TensorInfo* tensor) { marks_.note_polled({tensor}); }
   /// Once the current step is ordered: keeps the mark that it stores, or learns from those it sees.
   void pass_marks(const isa::Footprint& footprint, CoreRun& core);
 

@@ -57,6 +57,10 @@ class ProgramBuild {
     options_.tiling_key = sources.tiling_key;
     options_.is_operators_host = sources.is_operators_host;
     options_.launches_by_name = std::ranges::any_of(surveys, &SourceSurvey::launches_by_name);
+    options_.drops_host_code =
+        !sources.entry.empty() && std::ranges::any_of(surveys, [](const SourceSurvey& survey) {
+          return std::ranges::any_of(survey.missing_headers, is_of_a_framework);
+        });
     // The user's macros come after the prelude, which was compiled without them.
     std::set<std::string> names;
     for (const std::string& definition : sources.define) {
@@ -138,12 +142,15 @@ class ProgramBuild {
 
   Words build(const fs::path& output) const {
     const fs::path folder = output.parent_path();
-    write_file(folder / "host.h", {macros_});
+    write_file(folder / "host.h",
+               {macros_, sources_.is_operators_host ? "#include <host/operator.h>\n" : ""});
     write_file(folder / "device.h", {core_kind_macros(kind_), macros_, sources_.preamble});
     for (const SourceSurvey& survey : surveys_) {
       for (const std::string& header : survey.missing_headers) {
         if (const std::string_view ours = stand_in_for(header); !ours.empty())
           write_file(folder / header, {fmt::format("#include <{}>\n", ours)});
+        if (options_.drops_host_code && is_of_a_framework(header))
+          write_file(folder / header, {""});
       }
       for (const std::string& name : survey.launch_headers) {
         write_file(folder / ("aclrtlaunch_" + name + ".h"),
@@ -155,6 +162,8 @@ class ProgramBuild {
 
     Words link{"-shared", "-Wl,-Bsymbolic,--wrap=exit", "-fno-sanitize=kernel-address", "-o",
                output};
+    // The vendor's build puts these files into several libraries, so they may repeat a function.
+    if (sources_.is_operators_host) link.emplace_back("-Wl,--allow-multiple-definition");
     for (const char* hook : {"handle_no_return", "before_dynamic_init", "after_dynamic_init"})
       link.push_back(fmt::format("-Wl,--wrap=__asan_{}", hook));
     for (const char* size : {"1", "2", "4", "8", "16", "N"})

@@ -54,6 +54,7 @@ std::string what_is_missing(const std::string& message) {
 }  // namespace
 
 std::string digest_errors(const std::string& output) {
+  if (has(output, "ld returned")) return output;  // The linker's causes are on other lines.
   std::string text = output;
   for (const std::string_view quote : {"‘", "’"}) {
     for (std::size_t at = 0; (at = text.find(quote, at)) != std::string::npos;)

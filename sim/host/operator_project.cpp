@@ -164,12 +164,13 @@ AscendSources OperatorProject::kernel_sources(const ascendc::KernelSettings& set
   sources.define.insert(sources.define.end(), {"HAVE_WORKSPACE", "HAVE_TILING"});
 
   // The vendor's build goes by names alone. Here an entry of another name will do, if it is the
-  // best.
+  // best. A file that is named after this architecture goes before the general one.
   int best = 0;
   for (const fs::path& source : sources_under(folder_ / "op_kernel")) {
     for (const std::string& entry : names_after("__global__", source, true)) {
-      const int fit = (letters_of(entry) == wanted_entry ? 2 : 0) +
-                      (letters_of(source.stem().string()) == wanted_file ? 3 : 0) +
+      const std::string file = letters_of(source.stem().string());
+      const int fit = (letters_of(entry) == wanted_entry ? 2 : 0) + (file == wanted_file ? 3 : 0) +
+                      (file == wanted_file + "arch22" || file == wanted_file + "arch32" ? 4 : 0) +
                       (other_definitions_.empty() ? 1 : 0);
       if (fit <= best) continue;
       best = fit;

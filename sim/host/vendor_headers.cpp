@@ -2,10 +2,20 @@
 
 #include <fnmatch.h>
 
+#include <algorithm>
+#include <array>
 #include <string>
 #include <vector>
 
 namespace tiksim {
+
+bool is_of_a_framework(std::string_view header) {
+  constexpr std::array kPrefixes{"torch/", "torch_npu/", "ATen/",
+                                 "c10/",   "pybind11/",  "acl/acl_prof.h"};
+  return header.find("..") == std::string_view::npos &&
+         std::ranges::any_of(kPrefixes,
+                             [&](const char* prefix) { return header.starts_with(prefix); });
+}
 
 std::string_view stand_in_for(std::string_view header) {
   // The first pattern that matches counts.
@@ -20,12 +30,18 @@ std::string_view stand_in_for(std::string_view header) {
        {"register/*.h", "exe_graph/runtime/*.h", "graph/types.h", "graph/tensor.h",
         "graph/utils/type_utils.h", "platform/platform_*.h", "platform/soc_spec.h",
         "op_common/log/log.h", "err/ops_err.h", "log/error_code.h", "tiling/tiling_api.h"}},
+      {"host/framework.h",
+       {"*toolchain/slog.h", "*alog_pub.h", "base/err_msg.h", "base/dlog_pub.h",
+        "*error_manager/error_manager.h", "graph/operator_reg.h"}},
+      {"host/numbers.h", {"opdev/fp16_t.h", "opdev/bfloat16.h", "util/fp16.h", "util/bfloat16.h"}},
+      {"library/sizes.h", {"lib/math/*_tiling.h"}},
       {"acl/acl.h", {"acl/acl_rt.h", "acl/acl_base.h"}},
       {"kernel_operator.h",
        {"kernel_common.h", "kernel_event.h", "kernel_log.h", "kernel_macros.h", "kernel_tensor.h",
         "kernel_tpipe.h", "kernel_type.h", "kernel_utils.h", "kernel_operator_*intf.h",
         "kernel_basic_intf.h", "kernel_tiling/kernel_tiling.h", "basic_api/kernel_*.h",
-        "lib/matmul_intf.h", "utils/debug/asc_*.h"}},
+        "lib/matmul_intf.h", "lib/math/*.h", "lib/sigmoid/*.h", "adv_api/math/*.h",
+        "utils/debug/asc_*.h"}},
   };
   for (const auto& [ours, patterns] : kStandIns) {
     for (const char* pattern : patterns) {

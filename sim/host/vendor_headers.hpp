@@ -9,4 +9,7 @@ namespace tiksim {
 /// The header of tiksim's that holds what `header` would. Empty if there is none.
 std::string_view stand_in_for(std::string_view header);
 
+/// Whether only the binding of a kernel to PyTorch needs the header.
+bool is_of_a_framework(std::string_view header);
+
 }  // namespace tiksim

@@ -87,6 +87,28 @@ TEST_F(AscendC, TheCpuDebugModeAndTemplatesInMacros) {
   EXPECT_EQ(run_scenario(entry).instructions.at(Op::scalar_read), 1);
 }
 
+TEST_F(AscendC, AnEntryRunsWithoutItsBindingAndAClassMaySpecializeItsMembers) {
+  write("k.asc", R"(#include <torch/extension.h>
+    #include "kernel_operator.h"
+    namespace ops {
+    constexpr int kBase = 100;
+    template <class Unused> struct Digits {
+      template <int kCore = g_coreType> __aicore__ int operator()();
+      template <> __aicore__ int operator()<AscendC::AIC>() { return 1; }
+      template <> __aicore__ int operator()<AscendC::AIV>() { return 2; }
+      template <class T> __aicore__ int of(T) { return 30; }
+      template <> __aicore__ int of<float>(float) { return 40; }
+    };
+    __global__ __vector__ void fill(__gm__ int* y) { Digits<void> digits; *y = kBase + digits() + digits.of(1.0f); }
+    at::Tensor fill(const at::Tensor& y) { fill<<<1, nullptr, c10_npu::stream()>>>(y.data()); return y; }
+    }
+    TORCH_LIBRARY(ops, m) { m.def("fill", &ops::fill); })");
+  const Scenario scenario{.kernel = "k.asc",
+                          .program = {.entry = "fill", .tensors = {{"y", "i32:1"}}}};
+  EXPECT_THAT(Target(scenario).run(scenario, options_of(scenario)).outputs.at("y").to_doubles(),
+              ElementsAre(142));
+}
+
 TEST_F(AscendC, AnOverReadInsideTheAllocationIsNoErrorAndOnePastItIs) {
   write("k.asc", R"(#include "kernel_operator.h"
     #include "acl/acl.h"

@@ -81,6 +81,53 @@ TEST_F(AscendC, ACountOfDataCopyIsRoundedDownAndTheReportSaysSo) {
   EXPECT_THAT(result.report.notes, ElementsAre(says("body.h:4: DataCopy", "rounded down")));
 }
 
+TEST_F(AscendC, FourBitIntegersPackTwoToAByte) {
+  EXPECT_THAT(compute(R"(
+    auto halves = work.ReinterpretCast<half>();
+    auto nibbles = work[512].ReinterpretCast<int4b_t>();
+    Adds(in, in, -3.0f, 16);
+    Cast(halves, in, RoundMode::CAST_NONE, 16);
+    Cast(nibbles, halves, RoundMode::CAST_RINT, 16);
+    Cast(halves, nibbles, RoundMode::CAST_NONE, 16);
+    Cast(out[8], halves[0], RoundMode::CAST_NONE, 16);
+    out.SetValue(0, nibbles.ReinterpretCast<uint8_t>().GetValue(0));)",
+                      20),
+              ElementsAre(0xED, 0, 0, 0, 0, 0, 0, 0, -3, -2, -1, 0, 1, 2, 3, 4, 5, 6, 7, 7));
+}
+
+TEST_F(AscendC, GathersAndResultRegisters) {
+  EXPECT_THAT(compute(R"(
+    auto offsets = work.ReinterpretCast<int32_t>();
+    CreateVecIndex(offsets, 0, 64);
+    Muls(offsets, offsets, 8, 64);
+    Gather(work[64], in, offsets.ReinterpretCast<uint32_t>(), 4, 64);  // 1, 3, 5 and so on.
+    auto bits = work[128].ReinterpretCast<uint8_t>();
+    Compares(bits, work[64], 122.0f, CMPMODE::GT, 64);
+    uint64_t kept = 0;
+    GatherMask(out, work[64], bits.ReinterpretCast<uint32_t>(), true, 64, {1, 1, 8, 8}, kept);
+    out.SetValue(3, kept);
+    void (*by_pointer)(const LocalTensor<float>&, const LocalTensor<float>&, const int32_t&) = Sqrt<float>;
+    by_pointer(out[8], in[16], 1);)",
+                      9),
+              ElementsAre(123, 125, 127, 3, 0, 0, 0, 0, 4));
+}
+
+TEST_F(AscendC, BlocksTakeTurnsThoughTheFirstLookAtAMarkSucceeds) {
+  const Result result = run_entry(R"(
+    GlobalTensor<int32_t> marks;
+    marks.SetGlobalBuffer((__gm__ int32_t*)x);
+    LocalTensor<int32_t> copy(TPosition::VECCALC, 0, 64);
+    LocalTensor<float> total(TPosition::VECCALC, 256, 8);
+    InitDetermineComputeWorkspace(marks, copy);
+    WaitPreBlock(marks, copy);
+    DataCopy(total, yGm, 8);
+    total.SetValue(0, (PipeBarrier<PIPE_ALL>(), total.GetValue(0)) * 10 + GetBlockIdx() + 1);
+    DataCopy(yGm, total, 8);
+    NotifyNextBlock(marks, copy);)",
+                                  "__vector__", 3);
+  EXPECT_THAT(first_of_y(result, 1), ElementsAre(123));
+}
+
 TEST_F(AscendC, TheCubeIsDeducedAndKMayBePaddedTo16) {
   // a[i][k] = 16 i + k lies in L0A with 16 columns, of which the product takes 8. b is all ones.
   const Result result = run_entry(R"(

@@ -1,5 +1,8 @@
 #include "fuzz/targets.hpp"
 
+#include <algorithm>
+
+#include "ascendc/source/translate.hpp"
 #include "batch/regression/baseline.hpp"
 #include "tiksim/accuracy.hpp"
 #include "tiksim/files.hpp"
@@ -116,6 +119,34 @@ void take_argument(std::string_view text) {
   run({"parameters", every_kind_of_parameter}, options);
 }
 
+constexpr const char* kAscendC = R"(# 1 "k.asc"
+struct Part { int16_t offset[2]; };
+struct Tiling { float scale = 1.5e+0f; Part part; };
+enum class CubeFormat { ND };
+template <typename T, int kStep>
+__global__ __aicore__ void step(__gm__ uint8_t* y, Tiling tiling, __gm__ uint8_t* workspace) {
+  tiksim_kernel_type(KERNEL_TYPE_AIV_ONLY);
+  if (tiksim_tiling_key == 1) *(__ubuf__ T*)(address + 1'024) = u8"核\\"[0];
+}
+struct S { template <int N = 0> void f(); template <> void f<1>() {} };
+class Step : public OpDef { Step() { AICore().SetTiling(tile); } };
+ge::graphStatus tile(gert::TilingContext* context) { return ge::GRAPH_FAILED; }
+int main() { step<int, (2 > 1)><<<8, nullptr, stream>>>(y, {}, R"x()x"); }
+)";
+
+/// As each kind of source. Findings name lines, so the user's must all stay.
+void translate_every_way(std::string_view text) {
+  using Options = ascendc::TranslateOptions;
+  for (const Options& options :
+       {Options{.launches_by_name = true}, Options{.entry = "step", .drops_host_code = true},
+        Options{.entry = "step<int, 1>", .workspace_from_end = 1},
+        Options{.entry = "step", .tiling_key = 1}, Options{.is_operators_host = true}}) {
+    if (std::ranges::count(ascendc::translate(text, options).text, '\n') <
+        std::ranges::count(text, '\n'))
+      throw std::logic_error("the token pass has lost a line");
+  }
+}
+
 }  // namespace
 
 std::vector<Target> targets() {
@@ -144,6 +175,7 @@ std::vector<Target> targets() {
        as_file("sweep.csv", [](File file) { to_html(merge_sweep({file})); })},
       {"report", to_json(run_program(program)),
        [](std::string_view json) { to_text(parse_report(json)); }},
+      {"ascendc", kAscendC, translate_every_way},
       {"values", "1,2..4,64..256:64,16..256:x2,[1,2]", parse_values},
       {"parameter", "list=[1, 2, 3]", take_argument},
       {"element", "y[2, 3]", take_argument},

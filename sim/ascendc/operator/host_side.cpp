@@ -188,11 +188,12 @@ void HostSide::describe_without_inputs() {
 }
 
 void HostSide::keep_combinations_of(const Tensor& tensor, bool must_fit) {
-  // A file of u8 may hold bools, but only if the operator takes no u8 there.
-  for (const bool loosely : {false, tensor.is_from_file}) {
+  // A u8 may stand for a bool, but only if the operator takes no u8 there.
+  for (const bool loosely : {false, true}) {
     std::vector<Combination> kept = combinations_;
     std::erase_if(kept, [&](const Combination& each) {
-      return !can_be(tensor.type, loosely, each[tensor.declaration].type);
+      const ge::DataType type = each[tensor.declaration].type;
+      return !can_be(tensor.type, loosely && (tensor.is_from_file || type == ge::DT_BOOL), type);
     });
     if (kept.empty()) continue;
     combinations_ = std::move(kept);

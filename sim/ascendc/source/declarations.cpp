@@ -54,7 +54,7 @@ void for_each_declaration(Tokens tokens, const Visit& visit) {
 
 }  // namespace
 
-Declarations::Declarations(Tokens tokens) {
+Declarations::Declarations(Tokens tokens) : all_(tokens) {
   for_each_declaration(tokens, [this](Tokens declaration) { add(declaration); });
 }
 
@@ -94,20 +94,47 @@ void Declarations::add(Tokens declaration) {
   if (name != nullptr) by_name_.emplace(name->text, declaration);
 }
 
-int Declarations::work_reached_from(Tokens code) const {
-  int work = 0;
+std::vector<Tokens> Declarations::reached_from(std::vector<Tokens> code) const {
   std::set<std::string_view> seen;
-  for (std::vector<Tokens> pending{code}; !pending.empty();) {
-    const Tokens tokens = pending.back();
-    pending.pop_back();
-    for (std::size_t at = 0; at < tokens.size(); ++at) {
-      work |= work_named_by(tokens[at], at > 0 && tokens[at - 1] == ":");
-      if (!seen.insert(tokens[at].text).second) continue;
-      const auto [first, last] = by_name_.equal_range(tokens[at].text);
-      for (auto each = first; each != last; ++each) pending.push_back(each->second);
+  for (std::size_t done = 0; done < code.size(); ++done) {
+    for (const Token& token : Tokens(code[done])) {
+      if (!seen.insert(token.text).second) continue;
+      const auto [first, last] = by_name_.equal_range(token.text);
+      for (auto each = first; each != last; ++each) code.push_back(each->second);
     }
   }
+  return code;
+}
+
+int Declarations::work_reached_from(Tokens code) const {
+  int work = 0;
+  for (const Tokens tokens : reached_from({code})) {
+    for (std::size_t at = 0; at < tokens.size(); ++at)
+      work |= work_named_by(tokens[at], at > 0 && tokens[at - 1] == ":");
+  }
   return work;
+}
+
+std::vector<Tokens> Declarations::for_host_alone() const {
+  std::vector<Tokens> bodies;
+  std::vector<Tokens> others;
+  for_each_declaration(all_, [&](Tokens declaration) {
+    const auto has = [&](std::initializer_list<std::string_view> words) {
+      return std::ranges::any_of(declaration,
+                                 [&](const Token& token) { return is_one_of(token, words); });
+    };
+    // An entry's own name is left out, since its wrapper on the host often has the same.
+    if (has({"__global__", "__aicore__"})) {
+      bodies.push_back(
+          declaration.subspan(has({"__global__"}) ? find_outside(declaration, "(") : 0));
+    } else if (declaration.size() > 1 && declaration.back() != "{" &&
+               !is_one_of(declaration[0], {"enum", "using"})) {
+      others.push_back(declaration);
+    }
+  });
+  for (const Tokens needed : reached_from(bodies))
+    std::erase_if(others, [&](Tokens other) { return other.data() == needed.data(); });
+  return others;
 }
 
 std::vector<Declarations::Field> Declarations::fields_of(std::string_view type) const {

@@ -22,9 +22,16 @@ class Declarations {
   /// The public data of a struct or a class. Empty for any other name.
   std::vector<Field> fields_of(std::string_view type) const;
 
+  /// Those that no code for the device leads to.
+  std::vector<Tokens> for_host_alone() const;
+
  private:
+  /// `code`, and every declaration that its names lead to.
+  std::vector<Tokens> reached_from(std::vector<Tokens> code) const;
+
   void add(Tokens declaration);
 
+  Tokens all_;
   std::multimap<std::string_view, Tokens> by_name_;
   struct Body {
     Tokens tokens;

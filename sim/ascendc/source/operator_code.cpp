@@ -80,7 +80,7 @@ std::string arguments_from_key(Tokens parameters) {
         arguments.size());
     const bool is_type =
         !parameter.empty() && (parameter[0] == "typename" || parameter[0] == "class");
-    arguments.push_back(is_type ? fmt::format("::tiksim::ascendc::NumberedType<{}>::type", value)
+    arguments.push_back(is_type ? fmt::format("::tiksim::ascendc::numbered::Type<{}>::type", value)
                                 : fmt::format("::tiksim::ascendc::TemplateArgument{{{}}}", value));
   }
   return fmt::format("<{}>", fmt::join(arguments, ", "));

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "ascendc/source/operator_code.hpp"
+#include "ascendc/source/specializations.hpp"
 
 namespace tiksim::ascendc {
 namespace {
@@ -16,7 +17,8 @@ constexpr std::string_view kOurs = "::tiksim::ascendc::";
 constexpr int kDeepestStruct = 4;
 
 std::string_view type_named(std::string_view name) {
-  if (name.ends_with("AIV_ONLY") || name.ends_with("AIV_1_0")) return "vector";
+  if (name.ends_with("AIV_ONLY") || name.ends_with("AIV_1_0") || name.ends_with("VECTOR_CORE"))
+    return "vector";
   if (name.ends_with("AIC_ONLY") || name.ends_with("AIC_1_0")) return "cube";
   return name.ends_with("AIC_1_1") ? "mixed_1_1" : name.ends_with("AIC_1_2") ? "mixed_1_2" : name;
 }
@@ -33,19 +35,33 @@ class Translator : Rewriter {
       : Rewriter(text), options_(options), declarations_(tokens) {}
 
   Translation run() {
+    rename_if_redefined("CubeFormat");
     if (options_.is_operators_host) rewrite_operator_host(*this, declarations_);
     // The later steps copy tokens, so the qualifiers go first.
     for (std::size_t at = 0; at < tokens.size(); ++at) rewrite_qualifier(at);
+    rewrite_member_specializations(*this);
     for (std::size_t at = 0; at < tokens.size(); ++at) {
       if (tokens[at] == "__global__") rewrite_entry(at);
       if (matches(at, {"<", "<", "<"}) && at > 0 && tokens[at - 1] != "operator")
         rewrite_launch(at);
     }
+    for (const Tokens unused :
+         options_.drops_host_code ? declarations_.for_host_alone() : std::vector<Tokens>{})
+      erase(place_of(unused.front()), place_of(unused.back()));
     result_.text = whole_text();
     return std::move(result_);
   }
 
  private:
+  /// The vendor's headers declare this enum only in some releases, so a file may have its own.
+  void rename_if_redefined(std::string_view name) {
+    bool is_defined = false;
+    for (std::size_t at = 0; at < tokens.size(); ++at) {
+      is_defined = is_defined || matches(at, {"enum", "class", name});
+      if (is_defined && tokens[at] == name) rewritten[at] += '_';
+    }
+  }
+
   void rewrite_qualifier(std::size_t at) {
     const Token& token = tokens[at];
     if (token == "__aicore__") {

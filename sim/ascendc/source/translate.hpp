@@ -19,6 +19,8 @@ struct TranslateOptions {
   /// For the kernel of an operator, which has one build for each key, and no host code.
   std::optional<std::uint64_t> tiling_key = {};
   bool is_operators_host = false;
+  /// Leaves out the host code that no entry needs, since it binds to a framework that is absent.
+  bool drops_host_code = false;
 };
 
 struct Translation {

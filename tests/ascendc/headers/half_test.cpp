@@ -5,10 +5,12 @@
 
 #include "tiksim/memory/element.hpp"
 // These define macros with common names, so they come last.
-#include "log/log.h"
+#include "host/framework.h"
+#include "host/helpers.h"
+#include "host/operator.h"
+#include "host/template_arguments.h"
 #include "securec.h"
 #include "tikicpulib.h"
-#include "tiling/tiling_api.h"
 
 namespace {
 

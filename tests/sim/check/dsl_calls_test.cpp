@@ -79,6 +79,81 @@ TEST(DslCalls, MultiplyAddAndTranspose) {
               ElementsAre(0, 16, 32));
 }
 
+TEST(DslCalls, FusedFormsAndTheMaskedCopy) {
+  const auto first_three = [](const auto& body) { return computed<float>(3, body); };
+  EXPECT_THAT(first_three([](Core& core, auto y, auto x) {
+                core.vadds(y, x, -1, {});
+                core.vlrelu(y, y, 0.25, {});
+              }),
+              ElementsAre(-0.25, 0, 1));
+  EXPECT_THAT(first_three([](Core& core, auto y, auto x) {
+                core.vector_dup(y, -1, {});
+                core.vaddrelu(y, y, x, {});
+              }),
+              ElementsAre(0, 0, 1));
+  EXPECT_THAT(first_three([](Core& core, auto y, auto x) {
+                core.vector_dup(y, 2, {});
+                core.vsubrelu(y, y, x, {});
+                core.vmaddrelu(y, x[8], x, {});
+              }),
+              ElementsAre(16, 10, 2));
+  EXPECT_THAT(first_three([](Core& core, auto y, auto x) { core.vcopy(y, x[8], {.mask = 2}); }),
+              ElementsAre(8, 9, 0));
+  EXPECT_THAT(first_three([](Core& core, auto y, auto x) {
+                core.vcmpvs(Compare::eq, y[128], x, 1, {});
+                core.vsel(y, y[128], x[8], -1, {});
+              }),
+              ElementsAre(-1, 9, -1));
+}
+
+TEST(DslCalls, Gathers) {
+  EXPECT_THAT(computed<std::int32_t>(
+                  3,
+                  [](Core& core, auto y, auto x) {
+                    core.vmuls(y[64], x, 12, {});
+                    core.vgather(y, x, y[64].template reinterpret<std::uint32_t>(), {.base = 4});
+                  }),
+              ElementsAre(1, 4, 7));
+  EXPECT_THAT(computed<std::int32_t>(10,
+                                     [](Core& core, auto y, auto x) {
+                                       core.vmuls(y[64], x, 64, {});
+                                       core.vgatherb(
+                                           y, x, y[64].template reinterpret<std::uint32_t>(), {});
+                                     }),
+              ElementsAre(0, 1, 2, 3, 4, 5, 6, 7, 16, 17));
+  EXPECT_THAT(computed<float>(3,
+                              [](Core& core, auto y, auto x) {
+                                core.vreduce(y, x, Keep::third_of_four, {});
+                                EXPECT_EQ(core.read<std::uint64_t>(VectorResult::kept).value(), 16);
+                              }),
+              ElementsAre(2, 6, 10));
+}
+
+TEST(DslCalls, AGatherThatLeavesItsTensorIsOutOfBounds) {
+  EXPECT_THAT(findings_of(Unit::vector,
+                          [](Core& core) {
+                            const auto data = core.ub<float>("data", {64});
+                            const auto offsets = core.ub<std::uint32_t>("offsets", {64});
+                            core.vector_dup(data, 1, {});
+                            core.vector_dup(offsets, 1 << 20, {});
+                            core.vgather(core.ub<float>("out", {64}), data, offsets, {});
+                          }),
+              ElementsAre(Is{Kind::out_of_bounds, {"data", "Offsets count bytes"}}));
+}
+
+TEST(DslCalls, AMergeStopsWhenAListIsExhausted) {
+  EXPECT_THAT(computed<float>(
+                  3,
+                  [](Core& core, auto y, auto x) {
+                    core.vsort32(y[256], x, y[128].template reinterpret<std::uint32_t>(), 2);
+                    core.vmrgsort(y, {y[256], y[320], y[256], y[256]},
+                                  {.lengths = {32, 2}, .lists = 2, .stop_when_exhausted = true});
+                    EXPECT_EQ(core.read<std::uint16_t>(VectorResult::merged, 0).value(), 0);
+                    EXPECT_EQ(core.read<std::uint16_t>(VectorResult::merged, 1).value(), 2);
+                  }),
+              ElementsAre(63, 0, 62));
+}
+
 TEST(DslCalls, Reductions) {
   EXPECT_THAT(computed<float>(2,
                               [](Core& core, auto y, auto x) {

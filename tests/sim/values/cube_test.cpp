@@ -54,6 +54,29 @@ TEST(Mmad, AddsProductsInAscendingOrderWithOneRoundingEach) {
   });
 }
 
+TEST(Mmad, Hf32RoundsItsOperandsToElevenFractionBits) {
+  Rig rig(second_generation(), 1);
+  isa::Mmad mmad =
+      mmad_of(rig, {DType::f32, DType::f32, DType::f32}, {.m = 1, .k = 1, .n = 1, .hf32 = true});
+  rig.set(mmad.b, {3});
+  rig.set(mmad.a, {1 + 0x3p-12});
+  rig.run(mmad);
+  EXPECT_EQ(rig.result(mmad.dst, 0), 3 + 0xCp-12);
+  mmad.args.hf32_ties_to_zero = true;
+  rig.run(mmad);
+  EXPECT_EQ(rig.result(mmad.dst, 0), 3 + 0x6p-12);
+}
+
+TEST(Mmad, MultipliesTheSignedHalvesOfBytes) {
+  Rig rig(second_generation(), 1);
+  isa::Mmad mmad = mmad_of(rig, {DType::i32, DType::u8, DType::u8}, {.m = 1, .k = 4, .n = 1});
+  rig.set(mmad.a, {0xF7, 0x28});  // 7, -1, -8, 2
+  rig.set(mmad.b, {0x31, 0x58});  // 1, 3, -8, 5
+  mmad.a.dtype = mmad.b.dtype = DType::i4;
+  rig.run(mmad);
+  EXPECT_EQ(rig.result(mmad.dst, 0), 7 - 3 + 64 + 10);
+}
+
 TEST(Mmad, IgnoresWhatLiesBeyondItsSizes) {
   Rig rig(second_generation(), 1);
   const isa::Mmad mmad = mmad_of(rig, {DType::f32, DType::f16, DType::f16}, {2, 1, 1});

@@ -50,6 +50,23 @@ TEST(DataMove, AddsAtomicallyInEveryType) {
   }
 }
 
+TEST(DataMove, KeepsTheLargerOrTheSmallerAtomically) {
+  for (unsigned mode = 1; mode <= 6; ++mode) {
+    for (const AtomicOp op : {AtomicOp::max, AtomicOp::min}) {
+      const isa::AtomicMode atomic(static_cast<Atomic>(mode), op);
+      const DType type = isa::atomic_dtype(atomic);
+      Rig rig(second_generation(), mode);
+      const Operand dst = rig.operand(GM, type);
+      const Operand src = rig.operand(UB, type);
+      for (Index i = 0; i < 9 * per_block(type); ++i) {
+        const auto [least, most] = std::minmax({rig.get(dst, i), rig.get(src, i)});
+        rig.put(dst, i, op == AtomicOp::max ? most : least);
+      }
+      rig.check(isa::DataMove{dst, src, {.burst = 9}, atomic});
+    }
+  }
+}
+
 TEST(DataMovePad, LoadsWithEveryKindOfPadding) {
   for_each_signature(Op::data_move_pad, 8, [](Rig& rig, const Chip::Signature& types) {
     const Index size = size_of(types.dst);
@@ -239,6 +256,48 @@ TEST(Load3d, MatchesAPlainImg2col) {
       c1 += kh == 0 ? 1 : 0;
     }
     rig.check(isa::Load3d{dst, src, args});
+  });
+}
+
+TEST(Load3dv2, MatchesAPlainImg2colInBothBuffers) {
+  for_each_signature(Op::load3dv2, 6, [](Rig& rig, const Chip::Signature& types) {
+    const Index c0 = per_block(types.dst);
+    const bool to_l0b = c0 != 32 && rig.coin();
+    const Load3dv2Args args{.pad = {rig.pick(0, 2), rig.pick(0, 2), rig.pick(0, 2), rig.pick(0, 2)},
+                            .l1_h = rig.pick(14, 16),
+                            .l1_w = rig.pick(16, 20),
+                            .channels = 2 * c0,
+                            .k_extension = 4 * c0,
+                            .m_extension = 32,
+                            .k_start = c0 * rig.pick(0, 3),
+                            .m_start = 16 * rig.pick(0, 1),
+                            .stride_w = rig.pick(1, 2),
+                            .stride_h = rig.pick(1, 2),
+                            .filter_w = 2,
+                            .filter_h = rig.pick(2, 3),
+                            .dilation_filter_w = rig.pick(1, 2)};
+    const Operand dst = rig.operand(to_l0b ? L0B : L0A, types.dst);
+    const Operand src = rig.operand(L1, types.dst);
+    const Index out_w =
+        (args.l1_w + args.pad[0] + args.pad[1] - args.dilation_filter_w - 1) / args.stride_w + 1;
+    const FractalMatrix layout{to_l0b ? Layout::nZ : Layout::zZ, 32, 4 * c0, c0};
+    for (Index row = 0; row < 32; ++row) {
+      for (Index col = 0; col < 4 * c0; ++col) {
+        const Index pixel = args.m_start + row;
+        const Index tap = (args.k_start + col) / c0;
+        const Index x =
+            pixel % out_w * args.stride_w + tap % 2 * args.dilation_filter_w - args.pad[0];
+        const Index y = pixel / out_w * args.stride_h + tap / 2 % args.filter_h - args.pad[2];
+        const Index group = tap / 2 / args.filter_h;
+        if (x < 0 || x >= args.l1_w || y < 0 || y >= args.l1_h) {
+          rig.put_bits(dst, layout.offset(row, col), 0);
+        } else {
+          rig.copy(dst, layout.offset(row, col), src,
+                   ((group * args.l1_h + y) * args.l1_w + x) * c0 + col % c0);
+        }
+      }
+    }
+    rig.check(isa::Load3dv2{dst, src, args});
   });
 }
 

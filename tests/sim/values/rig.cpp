@@ -264,6 +264,7 @@ void for_each_signature(Op op, int trials,
   ASSERT_TRUE(first_generation().has(op) || second_generation().has(op));
   for (const Chip* chip : {&first_generation(), &second_generation()}) {
     for (const Chip::Signature& types : chip->signatures[op]) {
+      if (types.src0 == DType::i4) continue;  // The model has no half bytes.
       for (int trial = 0; trial < trials && !testing::Test::HasFailure(); ++trial) {
         SCOPED_TRACE(fmt::format("{} of {} to {} on {}, seed {}", name_of(op), name_of(types.src0),
                                  name_of(types.dst), chip->name, ++seed));

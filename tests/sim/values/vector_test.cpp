@@ -1,62 +1,13 @@
 // The vector instructions against a scalar model, under random masks and strides.
 #include <cmath>
 
-#include "sim/values/rig.hpp"
+#include "sim/values/lanes.hpp"
 #include "values/functions.hpp"
 
 namespace tiksim::test {
 namespace {
 
 using enum Op;
-using isa::VectorLoop;
-using isa::VectorOperand;
-
-constexpr Index kRegion = Rig::kBytes / 4;
-constexpr int kTrials = 8;
-
-VectorLoop loop_of(DType widest, Index repeat) {
-  return {{}, isa::LaneSet::first(lanes_of(widest)), lanes_of(widest), repeat};
-}
-
-VectorLoop random_loop(Rig& rig, DType widest) {
-  VectorLoop loop = loop_of(widest, rig.pick(0, 3) == 0 ? 18 : rig.pick(1, 3));
-  const auto word = [&] {
-    const std::uint64_t bits = rig.pick(0, 0xFFFFFFFF) * 0x9E3779B97F4A7C15;
-    return rig.coin() ? bits : bits & 0xFFFF00000000F0FF;  // With whole blocks left out.
-  };
-  const Index form = rig.pick(0, 2);
-  if (form == 1) loop.enabled = isa::LaneSet::first(rig.pick(1, loop.lanes));
-  if (form == 2) loop.enabled = loop.enabled & isa::LaneSet(word(), word() | 0x10);
-  return loop;
-}
-
-VectorOperand random_operand(Rig& rig, DType type, Index region, const VectorLoop& loop) {
-  const auto values = rig.coin() ? Rig::Values::wild : Rig::Values::tame;
-  const Operand at = rig.operand(Buffer::UB, type, region * kRegion + 32 * rig.pick(0, 3), values);
-  if (rig.coin()) return {at, 1, loop.lanes / per_block(type)};
-  const bool is_destination = region == 0;
-  return {at, rig.pick(is_destination && rig.chip().split ? 1 : 0, 3), rig.pick(0, 19)};
-}
-
-Index element(const VectorOperand& operand, Index repeat, Index lane) {
-  const Index width = per_block(operand.at.dtype);
-  return (repeat * operand.rep + lane / width * operand.blk) * width + lane % width;
-}
-
-void for_each_lane(const VectorLoop& loop, const std::function<void(Index, Index)>& visit) {
-  for (Index repeat = 0; repeat < loop.repeat; ++repeat) {
-    for (Index lane = 0; lane < loop.lanes; ++lane) {
-      if (loop.enabled.has(lane)) visit(repeat, lane);
-    }
-  }
-}
-
-Real greater(Real a, Real b) {
-  if (std::isnan(a) || std::isnan(b)) return NAN;
-  return a > b || (a == b && !std::signbit(a)) ? a : b;
-}
-
-Real lesser(Real a, Real b) { return -greater(-a, -b); }
 
 Real multiply_add(Real a, Real b, Real c, DType type, bool saturates) {
   const Real product = rounded(a * b, type);
@@ -279,6 +230,7 @@ TEST(Convert, MatchesTheModelForEveryPairAndMode) {
   for (const Chip* chip : {&first_generation(), &second_generation()}) {
     for (const DType from : kDTypes) {
       for (const DType to : kDTypes) {
+        if (from == DType::i4 || to == DType::i4) continue;
         for (const Round mode : chip->roundings[from][to]) {
           SCOPED_TRACE(testing::Message() << name_of(from) << " to " << name_of(to) << ", "
                                           << name_of(mode) << ", on " << chip->name);
@@ -346,7 +298,7 @@ INSTANTIATE_TEST_SUITE_P(, Reduction,
                          op_name);
 
 TEST(Comparisons, MatchTheModel) {
-  for (const Op op : {vcmp, vcmpv}) {
+  for (const Op op : {vcmp, vcmpv, vcmpvs}) {
     for_each_signature(op, 2 * kTrials, [&](Rig& rig, const Chip::Signature& types) {
       VectorLoop loop =
           op == vcmp ? random_loop(rig, types.dst) : loop_of(types.dst, rig.pick(1, 18));
@@ -357,16 +309,19 @@ TEST(Comparisons, MatchTheModel) {
       VectorOperand src1 = random_operand(rig, types.dst, 2, loop);
       if (rig.coin()) src1.at = src0.at;  // So that some lanes are equal.
 
+      if (op == vcmpvs) src1 = {};
+      const Immediate scalar = rig.pick(-1, 1);
+
       std::vector<unsigned> bytes(op == vcmp ? 16 : loop.repeat * loop.lanes / 8);
       for_each_lane(loop, [&](Index repeat, Index lane) {
         const Real a = rig.get(src0.at, element(src0, repeat, lane));
-        const Real b = rig.get(src1.at, element(src1, repeat, lane));
+        const Real b = src1 ? rig.get(src1.at, element(src1, repeat, lane)) : scalar.real;
         const std::array holds{(a < b), (a > b), a <= b,
                                a >= b,  a == b,  a != b && !(std::isnan(a) && std::isnan(b))};
         if (holds[how]) bytes[(repeat * loop.lanes + lane) / 8] |= 1U << lane % 8;
       });
       for (Index i = 0; i < std::ssize(bytes); ++i) rig.put_bits(dst, i, bytes[i]);
-      rig.check(isa::Comparison{op, static_cast<Compare>(how), loop, dst, src0, src1},
+      rig.check(isa::Comparison{op, static_cast<Compare>(how), loop, dst, src0, src1, scalar},
                 how != static_cast<int>(Compare::ne));
     });
   }

@@ -30,6 +30,8 @@ class Line {
                              unsigned line = __builtin_LINE()) {
     return {file, line};
   }
+  /// For a function that is called through a pointer, and so can have no default argument.
+  static Line before(const void* return_address);
   constexpr Call operator()(const char* name) const { return {file_, line_, name}; }
 
  private:
@@ -145,6 +147,8 @@ void cross_core_wait(Index id, const Call& at);
 /// One line of the scalar cache; or, for an address that is not in GM, all of them.
 void clean_cache(const Address& element, const Call& at);
 void data_barrier(const Call& at);
+/// Says that cores read and write this tensor unordered on purpose.
+void declare_marks(const Address& marks, const Call& at);
 /// Polls the mark of a core and an event until it is `awaited`, 0 or 1, and then stores the other.
 void flip_mark(const Address& marks, const Operand& copy, Index core, Index event,
                std::int32_t awaited, const Call& at);
@@ -254,5 +258,19 @@ void reduce_all(Op op, const Operand& dst, const Operand& src, const Operand& wo
                 const ReduceArgs& args, bool with_index, const Call& at);
 /// Bytes of a register, from its byte `offset` on.
 void read_result(VectorResult which, DType dtype, Index offset, void* value, const Call& at);
+
+// The math library
+
+// clang-format off
+#define TIKSIM_MATH(X)                                                                             \
+  X(Sin) X(Cos) X(Tan) X(Asin) X(Acos) X(Atan) X(Sinh) X(Cosh) X(Tanh) X(Asinh) X(Acosh) X(Atanh)  \
+  X(Sigmoid) X(Erf) X(Erfc) X(Log) X(Log2) X(Log10) X(Floor) X(Ceil) X(Round) X(Trunc) X(Sign)
+// clang-format on
+
+/// `name` is one of those, or "Exp". Without `work`, it uses the stack buffer.
+void math(std::string_view name, const Operand& dst, const Operand& src, const Operand& work,
+          Index work_bytes, Index count, const Call& at);
+/// The temporary bytes with which it takes `count` elements at once.
+Index math_work_bytes(std::string_view name, Index count);
 
 }  // namespace tiksim::ascendc

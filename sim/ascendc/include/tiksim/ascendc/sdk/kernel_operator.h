@@ -17,3 +17,4 @@
 #include "basic/tiling.h"
 #include "basic/traits.h"
 #include "basic/vector.h"
+#include "library/math.h"

@@ -328,6 +328,12 @@ void Mmad(const LocalTensor<T>& dst, const LocalTensor<U>& a, const LocalTensor<
     sim::fixpipe(dst, src, words, params, kConfig.format == CO2Layout::ROW_MAJOR, at("Fixpipe"));  \
   }                                                                                                \
   template <class T, class U, class V>                                                             \
+  void Fixpipe(const Dst<T>& dst, const LocalTensor<U>& src,                                       \
+               const LocalTensor<uint64_t>& /*words*/, const FixpipeParams<V>& params,             \
+               TIKSIM_HERE) {                                                                      \
+    Fixpipe(dst, src, params, at);                                                                 \
+  }                                                                                                \
+  template <class T, class U, class V>                                                             \
   void Fixpipe(const Dst<T>& /*dst*/, const LocalTensor<U>& /*src*/,                               \
                const FixpipeParams<V>& /*params*/, TIKSIM_HERE) {                                  \
     sim::not_provided("FixpipeParams. Use FixpipeParamsV220", at("Fixpipe"));                      \

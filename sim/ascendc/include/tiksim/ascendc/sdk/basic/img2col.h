@@ -110,7 +110,7 @@ inline void SetLoadDataRepeat(const LoadDataRepeatParam& params) {
 
 template <class T>
 void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src,
-              const LoadData3DParamsV2Pro& params, TIKSIM_HERE) {
+              const std::same_as<LoadData3DParamsV2Pro> auto& params, TIKSIM_HERE) {
   const auto extent = [&](unsigned i) { return static_cast<uint16_t>(params.extConfig >> 16 * i); };
   const auto filter = [&](unsigned i) {
     return static_cast<uint8_t>(params.filterConfig >> 8 * i);

@@ -98,6 +98,7 @@ class GroupBarrier {
   GroupBarrier(uint8_t* workspace, uint32_t arriving, uint32_t waiting, TIKSIM_HERE)
       : workspace_(workspace), arriving_(arriving), waiting_(waiting) {
     const int64_t own = block_idx * sim::sub_blocks() + sim::sub_block_index();
+    sim::declare_marks({{.dtype = tiksim::DType::i32}, workspace, true}, at("GroupBarrier"));
     if (sim::on_vector_core() && own < arriving) WriteGmByPassDCache(mark(own), 0, at);
     SyncAll(at);
   }

@@ -5,18 +5,20 @@
 #include "../host/type_numbers.h"
 #include "types.h"
 
-namespace tiksim::ascendc {
+namespace tiksim::ascendc::numbered {
+
+using ::half;  // And not the DSL's.
 
 /// The type in a kernel, for the number of a type.
 template <std::uint64_t kNumber>
-struct NumberedType;
+struct Type;
 #define TIKSIM_TYPE(name, number, bits, T) \
   template <>                              \
-  struct NumberedType<number> : std::type_identity<T> {};
+  struct Type<number> : std::type_identity<T> {};
 TIKSIM_DATA_TYPES(TIKSIM_TYPE)
 #undef TIKSIM_TYPE
 
-}  // namespace tiksim::ascendc
+}  // namespace tiksim::ascendc::numbered
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))

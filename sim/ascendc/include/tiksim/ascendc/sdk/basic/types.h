@@ -123,6 +123,8 @@ using TEventID = int8_t;
 enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC, NCDHW, NDC1HWC0, FRACTAL_Z_3D };
 
 }  // namespace AscendC
+
+namespace matmul {}  // namespace matmul
 // NOLINTEND(readability-identifier-naming)
 
 namespace tiksim::ascendc {
@@ -141,6 +143,12 @@ constexpr Event event_of(AscendC::HardEvent event) {
 /// A scalar argument, which takes its type from the tensors.
 template <class T>
 using Scalar = std::type_identity_t<T>;
+
+/// Some kernels pass a call as a function pointer of the vendor's exact type. The form that serves
+/// them takes its `dst` as this, which no ordinary call deduces.
+template <class Parameter, class Tensor>
+concept ByPointer = std::is_same_v<Parameter, const Tensor&>;
+#define TIKSIM_CALLER ::tiksim::ascendc::Line::before(__builtin_return_address(0))
 
 /// The `mask` of a vector call: a count of lanes, or two words of bits with the low word first.
 class Lanes {

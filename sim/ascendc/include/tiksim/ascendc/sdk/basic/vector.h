@@ -119,7 +119,18 @@ inline void SetDeqScale(half scale) { sim::set_deq_scale(scale); }
             int32_t count, TIKSIM_HERE) {                                                          \
     sim::binary(tiksim::Op::op, dst, src0, src1, {tiksim::Mask::total(count)}, at(#Name));         \
   }
-#define TIKSIM_BINARY(Name, op) TIKSIM_TWO_SOURCES(Name, op, T, class T)
+#define TIKSIM_BINARY(Name, op)                                                             \
+  TIKSIM_TWO_SOURCES(Name, op, T, class T)                                                  \
+  template <class T, sim::ByPointer<LocalTensor<T>> Dst>                                    \
+  void Name(Dst dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,                \
+            const int32_t& count) {                                                         \
+    Name(dst, src0, src1, count, TIKSIM_CALLER);                                            \
+  }                                                                                         \
+  template <class T, bool kSetMask = true, sim::ByPointer<LocalTensor<T>> Dst>              \
+  void Name(Dst dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, uint64_t mask, \
+            uint8_t repeat, const BinaryRepeatParams& strides) {                            \
+    Name<T, kSetMask>(dst, src0, src1, mask, repeat, strides, TIKSIM_CALLER);               \
+  }
 
 #define TIKSIM_SOURCE_AND_SCALAR(Name, op, U, ...)                                       \
   template <__VA_ARGS__, bool kSetMask = true>                                           \
@@ -135,7 +146,12 @@ inline void SetDeqScale(half scale) { sim::set_deq_scale(scale); }
     sim::unary(tiksim::Op::op, dst, src, sim::immediate(scalar),                         \
                {kSetMask ? tiksim::Mask::total(count) : tiksim::kKeepMask}, at(#Name));  \
   }
-#define TIKSIM_WITH_SCALAR(Name, op) TIKSIM_SOURCE_AND_SCALAR(Name, op, T, class T)
+#define TIKSIM_WITH_SCALAR(Name, op)                                                     \
+  TIKSIM_SOURCE_AND_SCALAR(Name, op, T, class T)                                         \
+  template <class T, bool kSetMask = true, sim::ByPointer<LocalTensor<T>> Dst>           \
+  void Name(Dst dst, const LocalTensor<T>& src, const T& scalar, const int32_t& count) { \
+    Name<T, kSetMask>(dst, src, scalar, count, TIKSIM_CALLER);                           \
+  }
 
 #define TIKSIM_UNARY(Name, op)                                                                  \
   template <class T, bool kSetMask = true>                                                      \
@@ -146,6 +162,10 @@ inline void SetDeqScale(half scale) { sim::set_deq_scale(scale); }
   template <class T>                                                                            \
   void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count, TIKSIM_HERE) { \
     sim::unary(tiksim::Op::op, dst, src, {}, {tiksim::Mask::total(count)}, at(#Name));          \
+  }                                                                                             \
+  template <class T, sim::ByPointer<LocalTensor<T>> Dst>                                        \
+  void Name(Dst dst, const LocalTensor<T>& src, const int32_t& count) {                         \
+    Name(dst, src, count, TIKSIM_CALLER);                                                       \
   }
 
 TIKSIM_BINARY(Add, vadd)

@@ -82,6 +82,14 @@ inline bool BroadcastShape(const gert::Shape* a, const gert::Shape* b, gert::Sha
   return true;
 }
 
+inline bool BroadcastShape(const std::vector<const gert::Shape*>& shapes, gert::Shape* result) {
+  gert::Shape all;
+  const bool fits = std::ranges::all_of(
+      shapes, [&](const gert::Shape* shape) { return BroadcastShape(&all, shape, &all); });
+  if (fits) *result = all;
+  return fits;
+}
+
 inline ge::graphStatus InferShape4Broadcast(gert::InferShapeContext* context, size_t inputs = 2) {
   gert::Shape shape;
   for (size_t i = 0; i < inputs; ++i) {

@@ -8,6 +8,12 @@
 #include <sstream>
 #include <unordered_map>
 
+#include "../library/sizes.h"
 #include "../log/log.h"
 #include "../securec.h"
 #include "tiling_data.h"
+
+// The vendor's headers bring these names in, and projects rely on it.
+using std::map;     // NOLINT(misc-unused-using-decls)
+using std::string;  // NOLINT(misc-unused-using-decls)
+using std::vector;  // NOLINT(misc-unused-using-decls)

@@ -81,7 +81,9 @@ bool register_tiling(const char* owner, std::shared_ptr<optiling::TilingDef> (*m
 #define TILING_DATA_FIELD_DEF_STRUCT(T, name) \
   T name;                                     \
   bool name##_listed_ = add_field(#name, #T, name);
-#define END_TILING_DATA_DEF }
+#define END_TILING_DATA_DEF \
+  }                         \
+  ;
 #define REGISTER_TILING_DATA_CLASS(owner, Name)                                          \
   static const bool tiksim_tiling_##owner##_##Name = ::tiksim::ascendc::register_tiling( \
       #owner,                                                                            \

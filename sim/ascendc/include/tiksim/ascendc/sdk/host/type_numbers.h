@@ -14,7 +14,9 @@
   X(INT4, 29, 4, int4b_t) X(UINT1, 30, 1, uint8_t) X(INT2, 31, 2, void) X(UINT2, 32, 2, void)      \
   X(COMPLEX32, 33, 32, uint32_t) X(HIFLOAT8, 34, 8, void) X(FLOAT8_E5M2, 35, 8, void)              \
   X(FLOAT8_E4M3FN, 36, 8, void) X(FLOAT8_E8M0, 37, 8, void) X(FLOAT4_E2M1, 40, 4, void)            \
-  X(FLOAT4_E1M2, 41, 4, void) X(MAX, 42, 0, void)
+  X(FLOAT4_E1M2, 41, 4, void) X(MAX, 42, 0, void) X(DUAL_SUB_INT8, 14, 8, void)                    \
+  X(DUAL_SUB_UINT8, 15, 8, void) X(RESOURCE, 23, 0, void) X(STRING_REF, 24, 0, void)               \
+  X(DUAL, 25, 0, void) X(VARIANT, 26, 0, void)
 
 #define TIKSIM_FORMATS(X)                                                                          \
   X(NCHW, 0) X(NHWC, 1) X(ND, 2) X(NC1HWC0, 3) X(FRACTAL_Z, 4) X(HWCN, 16) X(NDHWC, 27)            \

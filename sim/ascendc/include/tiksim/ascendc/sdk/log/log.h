@@ -16,6 +16,8 @@ void log_error(const Call& at, const char* format, const Values&... values) {
 
 }  // namespace tiksim::ascendc
 
+enum { OP = 63 };  // NOLINT(readability-identifier-naming): the module, to the system's log
+
 #define OP_LOGE(subject, ...) \
   ::tiksim::ascendc::log_error({__FILE__, __LINE__, "OP_LOGE"}, __VA_ARGS__)
 #define OP_LOGW(...) static_cast<void>(0)

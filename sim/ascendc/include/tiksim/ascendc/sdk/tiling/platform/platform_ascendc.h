@@ -21,6 +21,9 @@ enum class NpuArch : uint16_t {
   DAV_2201 = 2201,
   DAV_3002 = 3002,
   DAV_3510 = 3510,
+  DAV_3003 = 3003,
+  DAV_3113 = 3113,
+  DAV_5102 = 5102,
   DAV_RESV = 0xFFFF
 };
 
