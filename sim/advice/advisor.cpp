@@ -33,6 +33,10 @@ void Advisor::begin_launch(const timing::Launch& launch, SiteId site) {
 
 void Advisor::end_launch() {
   if (profile_->cores.empty()) return;
+  for (SiteId site = 0; const LineProfile& line : profile_->lines) {
+    busy_ += line.busy;
+    if (clues_.library_calls.contains(site++)) library_busy_ += line.busy;
+  }
   for (Advice& advice : apply_rules({machine_, *profile_, clues_, unit_, site_})) {
     const auto [entry, is_new] = advice_.try_emplace({advice.topic, site_}, advice);
     if (!is_new) entry->second.cycles += advice.cycles;

@@ -21,6 +21,11 @@ class Advisor {
   /// Largest saving first. What would gain little of `total_cycles` is left out.
   std::vector<Advice> finish(Cycle total_cycles);
 
+  /// Of the time that pipes were busy, the part for calls of the high-level library.
+  double library_share() const {
+    return library_busy_ == 0 ? 0 : static_cast<double>(library_busy_) / static_cast<double>(busy_);
+  }
+
  private:
   const exec::Machine& machine_;
   const Clues& clues_;
@@ -29,6 +34,8 @@ class Advisor {
   std::uint32_t programs_ = 0;  // Of the launches so far.
   Unit unit_ = Unit::vector;
   SiteId site_ = 0;
+  Cycle busy_ = 0;
+  Cycle library_busy_ = 0;
   std::optional<Profile> profile_;
   std::map<std::pair<Advice::Topic, SiteId>, Advice> advice_;  // By the line of the launch.
 };

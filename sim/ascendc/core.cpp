@@ -56,6 +56,7 @@ void Core::execute(const std::function<void()>& kernel) {
   make_current();
   if (setjmp(way_out_) != 0) std::rethrow_exception(failure_);
   kernel();
+  matmul.wait_until_idle();
 }
 
 void Core::escape() { std::longjmp(way_out_, 1); }

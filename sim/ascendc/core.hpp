@@ -2,6 +2,7 @@
 // through `Core::current`.
 #pragma once
 
+#include "ascendc/matmul/service.hpp"
 #include "ascendc/queues.hpp"
 #include "ascendc/runtime.hpp"
 #include "exec/registers.hpp"
@@ -47,6 +48,10 @@ class Core {
   bool issue(const isa::Instruction& instruction, const Call& at) {
     return run_.issue(instruction, place_of(at));
   }
+  /// The call's instructions are of tiksim's choosing, and not the vendor's.
+  void count_as_library(const Call& at) {
+    run_.tally().clues.library_calls.insert(run_.calls().site_of(place_of(at)));
+  }
   /// Sets a flag and waits for it, as the vendor's library does between the steps of one call.
   void order(Pipe from, Pipe to, const Call& at);
 
@@ -77,6 +82,7 @@ class Core {
   Queues queues{*this};
   FixpipeRegisters fixpipe;
   CubeRegisters cube;
+  matmul::CoreState matmul;
   std::optional<Immediate> pad_value;
   std::optional<double> deq_scale;
   std::uint8_t* system_workspace;

@@ -5,6 +5,15 @@
 
 namespace tiksim::ascendc {
 
+namespace {
+
+/// A LocalTensor that was never given memory has address 0, and these calls know its buffer.
+Operand in_l0c(Core& core, const Operand& tensor, const Call& at) {
+  return tensor ? tensor : core.operand_at(Buffer::L0C, tensor.offset, tensor.dtype, at);
+}
+
+}  // namespace
+
 FixpipeRegisters& fixpipe_registers() { return Core::current().fixpipe; }
 
 CubeRegisters& cube_registers() { return Core::current().cube; }
@@ -53,7 +62,7 @@ void mmad(const Operand& dst, const Operand& a, const Operand& b, MmadArgs args,
   }
   args.hf32 = core->cube.hf32 && a.dtype == DType::f32;
   args.hf32_ties_to_zero = core->cube.hf32_ties_to_zero;
-  exec::issue_mmad(core->run(), {dst, a, b, args}, place_of(at));
+  exec::issue_mmad(core->run(), {in_l0c(*core, dst, at), a, b, args}, place_of(at));
 }
 
 void fixpipe(const Address& dst, const Operand& src, FixpipeArgs args, Quantise quantise,
@@ -72,7 +81,8 @@ void fixpipe(const Address& dst, const Operand& src, FixpipeArgs args, Quantise 
   if (quantise != Quantise::by_scalar) args.quant.reset();
   if (quantise != Quantise::by_tensor) args.quant_tensor = {};
   exec::issue_fixpipe(core->run(),
-                      {target, src, args, args.src_stride.value_or(0), args.dst_stride.value_or(0)},
+                      {target, in_l0c(*core, src, at), args, args.src_stride.value_or(0),
+                       args.dst_stride.value_or(0)},
                       place_of(at));
 }
 

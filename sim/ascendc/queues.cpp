@@ -80,6 +80,7 @@ Pool* Queues::open_pipe(void* pipe, const Call& at) {
 }
 
 void Queues::close_pipe(Pool& pipe, const Call& at) {
+  core_.matmul.wait_until_idle();
   for (Queue& queue : queues_) wait_until_free(queue, at);
   release_cube_flags(at);
   pipe.open = false;

@@ -140,13 +140,19 @@ void Runtime::launch_staged(Index blocks, const Call& at) {
   KernelType type = staged_.type != KernelType::deduced ? staged_.type : default_type;
   if (type == KernelType::deduced) type = type_for(on_vector->second.work | on_cube->second.work);
 
+  const Index vectors = type == KernelType::mixed_1_1 ? 1 : 2;
+  std::map<Index, matmul::Mailbox> mailboxes;  // By block.
+  std::mutex mailboxes_mutex;
   const auto body = [&](exec::CoreRun& run) {
     Core core(run, *this, type);
+    if (core.is_mixed()) {
+      const std::scoped_lock lock(mailboxes_mutex);
+      core.matmul.mailbox = &mailboxes[run.placement().block];
+      core.matmul.mailbox->clients = vectors;
+    }
     core.execute([&] { call((core.is_cube() ? on_cube : on_vector)->second.body); });
   };
-  run_.launch(
-      {staged_.defined_at.name, unit_of(type), blocks, body, type == KernelType::mixed_1_1 ? 1 : 2},
-      place_of(at));
+  run_.launch({staged_.defined_at.name, unit_of(type), blocks, body, vectors}, place_of(at));
 }
 
 const std::string& Runtime::variable_at(const Call& at) {

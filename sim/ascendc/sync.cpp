@@ -28,6 +28,10 @@ void wait_flag(Event event, Index id, const Call& at) {
   }
 }
 
+void order(Event event, const Call& at) {
+  if (has_pipe(event.from) && has_pipe(event.to)) Core::current().order(event.from, event.to, at);
+}
+
 void pipe_barrier(Pipe pipe, const Call& at) {
   if (has_pipe(pipe)) Core::current().issue(isa::PipeBarrier{pipe}, at);
 }

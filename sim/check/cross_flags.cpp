@@ -81,6 +81,10 @@ std::uint64_t CrossFlags::take(Index id, Ordering& ordering) {
 }
 
 std::string CrossFlags::describe_stuck(std::size_t member, Index id, const isa::Vocabulary& words) {
+  if (id == isa::kMessageFlag)
+    return "serves Matmul, and waits for its vector cores to ask or to leave";
+  if (id > isa::kMessageFlag)
+    return "waits for a result of Matmul that the cube core does not send";
   const Index done = std::ssize(counters_[{member, id}].waits);
   std::string text = id == kBarrier
                          ? fmt::format("waits at {} number {}", words("block_barrier"), done + 1)
@@ -107,6 +111,7 @@ void CrossFlags::report_misuse(FindingLog& log) const {
   }
   for (const auto& [key, counter] : counters_) {
     const Index id = key.second;
+    if (id >= isa::kMessageFlag) continue;
     if (counter.most_pending > kMaxPending) {
       log.add(Kind::flag_overflow,
               fmt::format("cross-core flag {} can reach {} pending sets, and the limit is {}. Let "

@@ -21,6 +21,7 @@ class CrossFlags {
     Index id;
     Index setters;
     std::vector<std::size_t> receivers;
+    std::size_t sender = 0;  ///< Tells apart cores that each set one counter alone.
 
     auto operator<=>(const Meeting&) const = default;
   };

@@ -175,6 +175,7 @@ void Session::finish(Report& report, bool completed) {
     report.timing = timeline_ ? timeline_->report() : TimingReport{};
     report.advice = advisor_.finish(report.timing->cycles);
     report.launch_list = launch_list_;
+    report.library_share = advisor_.library_share();
   }
   if (explainer_) report.explanation = explainer_->explain();
   fill_counts(report);

@@ -42,6 +42,7 @@ void Clues::absorb(Clues&& later) {
   }
   bank_conflicts.merge(later.bank_conflicts);
   reuses.merge(later.reuses);
+  library_calls.merge(later.library_calls);
   across_barriers.merge(later.across_barriers);
 }
 

@@ -32,6 +32,9 @@ struct Clues {
   /// The dependences that cross a barrier on all pipes, from one pipe to the same or another.
   std::set<std::pair<Pipe, Pipe>> across_barriers;
 
+  /// Those of the high-level library.
+  std::set<SiteId> library_calls;
+
   void note_product(SiteId site, const isa::Mmad& mmad);
   void note_bank_conflict(SiteId site, const isa::Instruction& instruction);
   void absorb(Clues&& later);

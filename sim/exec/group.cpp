@@ -278,9 +278,12 @@ timing::SignalId Group::arrive_at_barrier(CoreRun& core) {
 }
 
 timing::SignalId Group::signal(CoreRun& core, const isa::CrossCoreSet& set) {
-  flags_.check_ids(set, core.ordering(), tally_.log);
   const CoreKind kind = core.placement().core.kind;
   const std::size_t cube = round_down(core.placement().member, cores_per_block());
+  if (set.receiver)
+    return flags_.set({set.id, 1, {cube + *set.receiver}, core.placement().member},
+                      core.ordering());
+  flags_.check_ids(set, core.ordering(), tally_.log);
   check::CrossFlags::Meeting meeting{set.id, plan_.vectors_per_cube, {cube + 1, cube + 2}};
   meeting.receivers.resize(plan_.vectors_per_cube);
   if (set.mode == CrossCore::all) {

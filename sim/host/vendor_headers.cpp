@@ -34,14 +34,16 @@ std::string_view stand_in_for(std::string_view header) {
        {"*toolchain/slog.h", "*alog_pub.h", "base/err_msg.h", "base/dlog_pub.h",
         "*error_manager/error_manager.h", "graph/operator_reg.h"}},
       {"host/numbers.h", {"opdev/fp16_t.h", "opdev/bfloat16.h", "util/fp16.h", "util/bfloat16.h"}},
-      {"library/sizes.h", {"lib/math/*_tiling.h"}},
+      {"library/matmul.h",
+       {"*lib/matmul_intf.h", "*/matmul/matmul_intf.h", "*/matmul/matmul.h", "*/matmul/tiling.h"}},
+      {"library/matmul_tiling.h",
+       {"lib/*_tiling*.h", "adv_api/*_tiling*.h", "adv_api/tiling_api.h"}},
       {"acl/acl.h", {"acl/acl_rt.h", "acl/acl_base.h"}},
       {"kernel_operator.h",
        {"kernel_common.h", "kernel_event.h", "kernel_log.h", "kernel_macros.h", "kernel_tensor.h",
         "kernel_tpipe.h", "kernel_type.h", "kernel_utils.h", "kernel_operator_*intf.h",
-        "kernel_basic_intf.h", "kernel_tiling/kernel_tiling.h", "basic_api/kernel_*.h",
-        "lib/matmul_intf.h", "lib/math/*.h", "lib/sigmoid/*.h", "adv_api/math/*.h",
-        "utils/debug/asc_*.h"}},
+        "kernel_basic_intf.h", "kernel_tiling/kernel_tiling.h", "basic_api/kernel_*.h", "lib/*.h",
+        "adv_api/*.h", "utils/debug/asc_*.h"}},
   };
   for (const auto& [ours, patterns] : kStandIns) {
     for (const char* pattern : patterns) {

@@ -88,12 +88,12 @@ void define(const CrossCoreSet& set, Describer& d) {
   if (set.pipe == Pipe::S || set.pipe == Pipe::ALL) {
     d.reject(Kind::unsupported, "name the pipe whose work the flag follows; it cannot be S or ALL");
   }
-  d.field("flag_id", set.id, 0, kCrossCoreFlags - 1);
+  if (!set.receiver) d.field("flag_id", set.id, 0, kCrossCoreFlags - 1);
 }
 
 void define(const CrossCoreWait& wait, Describer& d) {
   d.begin(Op::cross_core_wait);
-  d.field("flag_id", wait.id, 0, kCrossCoreFlags - 1);
+  if (!wait.is_for_message) d.field("flag_id", wait.id, 0, kCrossCoreFlags - 1);
 }
 
 }  // namespace tiksim::isa

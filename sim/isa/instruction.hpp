@@ -351,16 +351,21 @@ inline constexpr Index kCrossCoreFlags = 16;
 /// The chip makes its barrier between blocks out of these cross-core flags.
 inline constexpr Index kFirstBarrierFlag = 11;
 inline constexpr Index kLastBarrierFlag = 14;
+/// Counts the messages to a cube core. The ids after it count replies. No kernel can name them.
+inline constexpr Index kMessageFlag = kCrossCoreFlags + 1;
 
 struct CrossCoreSet {
   CrossCore mode;
   Pipe pipe;
   Index id;
   bool is_barrier = false;  ///< It is part of the library's barrier, and not the kernel's own.
+  /// For Matmul's messages: the one core of the block that gets it, where the cube core is 0.
+  std::optional<Index> receiver = {};
 };
 
 struct CrossCoreWait {
   Index id;
+  bool is_for_message = false;
 };
 
 template <class T, class... Listed>

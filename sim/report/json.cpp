@@ -365,6 +365,7 @@ void map(Node node, Report& report) {
   node("host_steps", report.kernel.host_steps);
   node("figures", report.figures);
   if (node.reading || !report.tiling.empty()) node("tiling", report.tiling);
+  if (node.reading || report.library_share > 0) node("library_share", report.library_share);
   node("notes", report.notes);
   node("printed", report.printed);
   node("explanation", report.explanation);

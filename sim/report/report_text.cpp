@@ -210,6 +210,12 @@ std::string remarks(const Report& report, Palette palette) {
     text += fmt::format("{}{}, {}\n", label("Suppressed", palette), name_of(kind),
                         counted(count, "time"));
   }
+  if (report.library_share > 0) {
+    text += fmt::format(
+        "{}{:.0f}% of the pipes' busy time is in high-level calls, whose schedule is tiksim's and "
+        "not the vendor's\n",
+        label("Library", palette), 100 * report.library_share);
+  }
   for (const std::string& note : report.notes) text += label("Note", palette) + note + '\n';
   if (report.timing && !report.calibrated) {
     text += label("Note", palette) + "this chip's timing was not checked against silicon\n";

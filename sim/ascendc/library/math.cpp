@@ -1,10 +1,7 @@
-// The math functions. Their values come from real instructions, but these are not the vendor's.
-#include <fmt/core.h>
-
+// The math and activation functions.
 #include <numbers>
 
-#include "ascendc/core.hpp"
-#include "ascendc/library/workbench.hpp"
+#include "ascendc/library/functions.hpp"
 
 namespace tiksim::ascendc::library {
 namespace {
@@ -13,24 +10,27 @@ using std::numbers::pi;
 
 /// The highest power first.
 Array polynomial(const Array& x, std::initializer_list<double> factors) {
-  Array sum = x.filled(*factors.begin());
-  for (const double factor : std::span(factors).subspan(1)) sum = sum * x + factor;
+  Array sum = x * factors.begin()[0] + factors.begin()[1];
+  for (const double factor : std::span(factors).subspan(2)) sum = std::move(sum) * x + factor;
   return sum;
 }
 
 Array sign(const Array& x) { return clamp(clamp(x, 0x1p-126) * 0x1p126 * 0x1p23, 1); }
 
+Array minus_one_to_the(const Array& whole) {
+  return (whole - rounded(whole * 0.5, Round::floor) * 2) * -2 + 1;
+}
+
 /// sin(x + shift * pi). The nearest multiple of pi comes off in three parts, each of which is
 /// exact.
 Array shifted_sine(const Array& x, double shift) {
-  const Array turns = (x * (1 / pi) + shift).rounded(Round::round);
+  const Array turns = rounded(x * (1 / pi) + shift, Round::round);
   Array rest = x;
   for (const double part : {3.140625, 9.67502593994140625e-4, 1.509957990978376432e-7})
-    rest = rest - (turns + -shift) * part;
+    rest = rest - (turns - shift) * part;
   rest = rest * polynomial(rest * rest,
                            {-1.0 / 39916800, 1.0 / 362880, -1.0 / 5040, 1.0 / 120, -1.0 / 6, 1});
-  const Array is_odd = turns - (turns * 0.5).rounded(Round::floor) * 2;
-  return rest * (is_odd * -2 + 1);
+  return rest * minus_one_to_the(turns);
 }
 
 /// Halving the angle three times leaves a short series.
@@ -49,123 +49,149 @@ Array erfc_of_magnitude(const Array& x) {
   return t * exp(fit - z * z);
 }
 
-Array half_of_exp(const Array& x) { return exp(x + -std::numbers::ln2); }
+Array half_of_exp(const Array& x) { return exp(x - std::numbers::ln2); }
 
-using Function = Array (*)(const Array&);
+/// x * sigmoid(gate)
+Array gated(const Array& x, Array gate) { return x / (exp(min(-std::move(gate), 88)) + 1); }
 
-Function function_named(std::string_view name) {
-  using X = const Array&;
-  static const std::map<std::string_view, Function> kFunctions{
-      {"Exp", [](X x) { return exp(x); }},
-      {"Sin", [](X x) { return shifted_sine(x, 0); }},
-      {"Cos", [](X x) { return shifted_sine(x, 0.5); }},
-      {"Tan",
-       [](X x) {
-         const Array sine = shifted_sine(x, 0);
-         return sine / shifted_sine(x, 0.5);
-       }},
-      {"Atan", arctangent},
-      {"Asin",
-       [](X x) {
-         const Array above = x + 1;
-         return arctangent(x / (sqrt((1 - x) * above) + 1)) * 2;
-       }},
-      {"Acos",
-       [](X x) {
-         const Array above = x + 1 + 1e-30;
-         return arctangent(sqrt((1 - x) / above)) * 2;
-       }},
-      {"Sinh",
-       [](X x) {
-         const Array rising = half_of_exp(x);
-         return rising - half_of_exp(-x);
-       }},
-      {"Cosh",
-       [](X x) {
-         const Array rising = half_of_exp(x);
-         return rising + half_of_exp(-x);
-       }},
-      {"Tanh", [](X x) { return 1 - 2 / (exp(clamp(x, 20) * 2) + 1); }},
-      {"Asinh",
-       [](X x) {
-         const Array size = abs(x);
-         const Array result = log(size + sqrt(x * x + 1));
-         return result * sign(x);
-       }},
-      {"Acosh",
-       [](X x) {
-         const Array above = x + 1;
-         return log(x + sqrt((x + -1) * above));
-       }},
-      {"Atanh",
-       [](X x) {
-         const Array above = x + 1;
-         return log(above / (1 - x)) * 0.5;
-       }},
-      {"Sigmoid", [](X x) { return 1 / (exp(-clamp(x, 88)) + 1); }},
-      {"Erf",
-       [](X x) {
-         const Array size = 1 - erfc_of_magnitude(x);
-         return size * sign(x);
-       }},
-      {"Erfc",
-       [](X x) {
-         const Array tail = erfc_of_magnitude(x);
-         const Array side = sign(x);
-         const Array base = 1 - side;
-         return base + side * tail;
-       }},
-      {"Log", [](X x) { return log(x); }},
-      {"Log2", [](X x) { return log(x) * std::numbers::log2e; }},
-      {"Log10", [](X x) { return log(x) * std::numbers::log10e; }},
-      {"Floor", [](X x) { return x.rounded(Round::floor); }},
-      {"Ceil", [](X x) { return x.rounded(Round::ceil); }},
-      {"Round", [](X x) { return x.rounded(Round::round); }},
-      {"Trunc", [](X x) { return x.rounded(Round::to_zero); }},
-      {"Sign", sign}};
-  return kFunctions.at(name);
+/// The approximation by tanh.
+Array gelu(const Array& x) {
+  const Array near = clamp(x, 20);
+  return gated(x, (near * near * 0.044715 + 1) * near * std::sqrt(8 / pi));
 }
 
-/// With one for a source that has to be widened.
-Index arrays_of(Function function) {
-  Workbench bench({}, 0, 0, {});
-  function(bench.load({.dtype = DType::f16}));
-  return bench.most_arrays();
+Array power(const Array& base, const Array& exponent) {
+  Workbench& bench = base.bench();
+  const Array size = exp(log(max(abs(base), 0x1p-149)) * exponent);
+  const Array whole = rounded(exponent, Round::round);
+  const Array nan = bench.number(NAN);
+  const Array of_negative = size * minus_one_to_the(whole);
+  Array result = bench.where(exponent - whole, Compare::eq, 0, of_negative, nan);
+  result = bench.where(base, Compare::lt, 0, result, size);
+  const Array infinity = bench.number(INFINITY);
+  Array of_zero = bench.where(exponent, Compare::lt, 0, infinity, size);
+  of_zero = bench.where(exponent, Compare::gt, 0, bench.number(0), of_zero);
+  return bench.where(base, Compare::eq, 0, of_zero, result);
+}
+
+using X = const Array&;
+
+/// The formula takes one source or two, and then perhaps the call's number.
+template <class Formula>
+Function of_elements(Formula formula, DType type = DType::f32) {
+  return {Function::Pieces::parts_of_a_row,
+          [formula](Workbench& bench, const LibraryArgs& args) {
+            const Array x = bench.load_row(args.src);
+            if constexpr (std::is_invocable_v<Formula, X>) {
+              bench.store(args.dst, 0, formula(x));
+            } else if constexpr (std::is_invocable_v<Formula, X, double>) {
+              bench.store(args.dst, 0, formula(x, args.alpha));
+            } else if constexpr (std::is_invocable_v<Formula, X, X>) {
+              bench.store(args.dst, 0, formula(x, bench.load_row(args.other)));
+            } else {
+              bench.store(args.dst, 0, formula(x, bench.load_row(args.other), args.alpha));
+            }
+          },
+          type};
+}
+
+Array tangent(X x) {
+  const Array sine = shifted_sine(x, 0);
+  return sine / shifted_sine(x, 0.5);
+}
+
+Array arcsine(X x) {
+  const Array above = x + 1;
+  return arctangent(x / (sqrt((1 - x) * above) + 1)) * 2;
+}
+
+Array arccosine(X x) {
+  const Array above = x + 1 + 1e-30;
+  return arctangent(sqrt((1 - x) / above)) * 2;
+}
+
+/// cosh for a `side` of 1, and sinh for -1.
+Array hyperbolic(X x, double side) {
+  const Array rising = half_of_exp(x);
+  return rising + half_of_exp(-x) * side;
+}
+
+Array area_sine(X x) {
+  const Array size = abs(x);
+  const Array result = log(size + sqrt(x * x + 1));
+  return result * sign(x);
+}
+
+Array area_tangent(X x) {
+  const Array above = x + 1;
+  return log(above / (1 - x)) * 0.5;
+}
+
+Array error_function(X x) {
+  const Array size = 1 - erfc_of_magnitude(x);
+  return size * sign(x);
+}
+
+Array error_complement(X x) {
+  const Array side = sign(x);
+  const Array base = 1 - side;
+  return base + side * erfc_of_magnitude(x);
+}
+
+Array gelu_by_parabola(X x) {
+  const Array side = sign(x);
+  const Array rest = min(abs(x) * 0.7071, 1.769) - 1.769;
+  return ((rest * rest * -0.1444 + 0.5) * side + 0.5) * x;
+}
+
+Array exclusive_or(X x, X y) {
+  Workbench& bench = x.bench();
+  const Array not_both = bench.apply(Op::vnot, bench.apply(Op::vand, x, y));
+  return bench.apply(Op::vand, bench.apply(Op::vor, x, y), not_both);
 }
 
 }  // namespace
+
+Functions math_functions() {
+  // clang-format off
+  return {
+    {"Exp",          of_elements([](X x) { return exp(x); })},
+    {"Log",          of_elements([](X x) { return log(x); })},
+    {"Log2",         of_elements([](X x) { return log(x) * std::numbers::log2e; })},
+    {"Log10",        of_elements([](X x) { return log(x) * std::numbers::log10e; })},
+    {"Power",        of_elements(power)},
+    {"Sin",          of_elements([](X x) { return shifted_sine(x, 0); })},
+    {"Cos",          of_elements([](X x) { return shifted_sine(x, 0.5); })},
+    {"Tan",          of_elements(tangent)},
+    {"Asin",         of_elements(arcsine)},
+    {"Acos",         of_elements(arccosine)},
+    {"Atan",         of_elements(arctangent)},
+    {"Sinh",         of_elements([](X x) { return hyperbolic(x, -1); })},
+    {"Cosh",         of_elements([](X x) { return hyperbolic(x, 1); })},
+    {"Tanh",         of_elements([](X x) { return 1 - 2 / (exp(clamp(x, 20) * 2) + 1); })},
+    {"Asinh",        of_elements(area_sine)},
+    {"Acosh",        of_elements([](X x) { return log(x + sqrt(x * x - 1)); })},
+    {"Atanh",        of_elements(area_tangent)},
+    {"Erf",          of_elements(error_function)},
+    {"Erfc",         of_elements(error_complement)},
+    {"Floor",        of_elements([](X x) { return rounded(x, Round::floor); })},
+    {"Ceil",         of_elements([](X x) { return rounded(x, Round::ceil); })},
+    {"Round",        of_elements([](X x) { return rounded(x, Round::round); })},
+    {"Trunc",        of_elements([](X x) { return rounded(x, Round::to_zero); })},
+    {"Frac",         of_elements([](X x) { return x - rounded(x, Round::to_zero); })},
+    {"Fmod",         of_elements([](X x, X y) { return x - rounded(x / y, Round::to_zero) * y; })},
+    {"Sign",         of_elements(sign)},
+    {"Xor",          of_elements(exclusive_or, DType::i16)},
+    {"Sigmoid",      of_elements([](X x) { return 1 / (exp(min(-x, 88)) + 1); })},
+    {"Silu",         of_elements([](X x) { return gated(x, x); })},
+    {"Swish",        of_elements([](X x, double beta) { return gated(x, x * beta); })},
+    {"Gelu",         of_elements(gelu)},
+    {"FasterGelu",   of_elements([](X x) { return gated(x, x * 1.702); })},
+    {"FasterGeluV2", of_elements(gelu_by_parabola)},
+    {"GeGLU",        of_elements([](X x, X y) { return x * gelu(y); })},
+    {"ReGlu",        of_elements([](X x, X y) { return x * max(y, 0); })},
+    {"SwiGLU",       of_elements([](X x, X y, double beta) { return x * gated(y, y * beta); })}};
+  // clang-format on
+}
+
 }  // namespace tiksim::ascendc::library
-
-namespace tiksim::ascendc {
-
-Index math_work_bytes(std::string_view name, Index count) {
-  return library::arrays_of(library::function_named(name)) *
-         round_up(count * size_of(DType::f32), kRepeatBytes);
-}
-
-void math(std::string_view name, const Operand& dst, const Operand& src, const Operand& work,
-          Index work_bytes, Index count, const Call& at) {
-  Core* core = Core::of_kind(CoreKind::vector, at);
-  if (core == nullptr || count == 0) return;
-  const library::Function function = library::function_named(name);
-  const Operand space = work ? work : spare_space(Buffer::UB, DType::f32, at);
-  if (!work) work_bytes = space.tensor->bytes;
-  // A piece of 16 elements is a whole block of the narrowest type.
-  const Index arrays = library::arrays_of(function);
-  const Index piece = std::min(round_up(count, 16), round_down(work_bytes / arrays / 4, 16));
-  if (piece == 0) {
-    core->stop(Kind::capacity,
-               fmt::format("it needs at least {} B of temporary space, but has {} B. Pass a larger "
-                           "tensor, or leave more of UB free",
-                           arrays * 64, work_bytes),
-               at);
-  }
-  note("its instructions, and so its time, are tiksim's and not the vendor's", at);
-  for (Index done = 0; done < count; done += piece) {
-    library::Workbench bench(space, 4 * piece, std::min(piece, count - done), at);
-    bench.store(advanced(dst, done * dst.element_bytes()),
-                function(bench.load(advanced(src, done * src.element_bytes()))));
-  }
-}
-
-}  // namespace tiksim::ascendc

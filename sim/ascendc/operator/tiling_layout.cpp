@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <set>
+#include "tiksim/ascendc/tilings.hpp"
 
 namespace tiksim::ascendc {
 namespace {
@@ -39,9 +40,8 @@ void write_struct(const TilingDef& tiling, std::set<std::string>& written, std::
     members += fmt::format("  {} {}{};\n", field.type, field.name,
                            field.count > 0 ? fmt::format("[{}]", field.count) : "");
   }
-  // The library's own structs are in the kernel's headers already.
-  text += fmt::format("#ifndef TIKSIM_HAS_{0}\nstruct alignas({1}) {0} {{\n{2}}};\n#endif\n",
-                      tiling.type(), kStructAlignment, members);
+  text +=
+      fmt::format("struct alignas({1}) {0} {{\n{2}}};\n", tiling.type(), kStructAlignment, members);
 }
 
 }  // namespace
@@ -49,7 +49,10 @@ void write_struct(const TilingDef& tiling, std::set<std::string>& written, std::
 std::string structs_for_kernel(const OperatorRegistry& registry, const std::string& type,
                                std::uint64_t key) {
   std::string text;
-  std::set<std::string> written;
+  // The library's own structs are in the kernel's headers already.
+#define TIKSIM_NAME(Name, FIELDS) #Name,
+  std::set<std::string> written{TIKSIM_TILINGS(TIKSIM_NAME)};
+#undef TIKSIM_NAME
   for (const auto& [owner, make] : registry.tilings) write_struct(*make(), written, text);
   for (const std::string& owner : {fmt::format("{}_{}", type, key), type}) {
     if (registry.tilings.contains(owner))

@@ -14,7 +14,8 @@ bool is_one_of(const Token& token, std::initializer_list<std::string_view> words
 
 /// Every kernel that computes names the memory that it works in.
 int work_named_by(const Token& token, bool qualified) {
-  if (is_one_of(token, {"Mmad", "LoadData", "Fixpipe"}) ||
+  if (token == "MatmulService") return kCubeWork | kVectorWork;
+  if (is_one_of(token, {"Mmad", "LoadData", "Fixpipe", "MatmulImpl", "MatmulOnCube"}) ||
       (qualified &&
        is_one_of(token, {"A1", "A2", "B1", "B2", "C1", "C2", "CO1", "L1", "L0A", "L0B", "L0C"}))) {
     return kCubeWork;

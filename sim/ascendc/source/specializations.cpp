@@ -23,25 +23,35 @@ std::pair<std::string_view, std::size_t> function_declared_at(const Rewriter& so
 }
 
 /// The template header that makes an overload of the primary template for these arguments alone.
-std::string header_for(const Rewriter& source, Tokens primary,
-                       const std::vector<Tokens>& arguments) {
+std::string header_for(const Rewriter& source, Tokens primary, const std::vector<Tokens>& arguments,
+                       bool has_defaults) {
   std::vector<std::string> parameters;
   std::vector<std::string> conditions{"true"};
   for (const Tokens parameter : split_at_commas(primary)) {
     const std::size_t index = parameters.size();
     const Token* name = last_name(parameter.first(find_outside(parameter, "=")));
-    parameters.push_back(source.text_of(parameter));
+    parameters.push_back(
+        source.text_of(has_defaults ? parameter : parameter.first(find_outside(parameter, "="))));
     if (name == nullptr || index >= arguments.size()) continue;
     const std::string argument = source.text_of(arguments[index]);
     const bool is_type = parameter[0] == "class" || parameter[0] == "typename";
     conditions.push_back(is_type ? fmt::format("__is_same({}, {})", name->text, argument)
                                  : fmt::format("{} == ({})", name->text, argument));
     // A type that the specialization spells out in its parameters can no longer be deduced.
-    if (is_type && find_outside(parameter, "=") == parameter.size())
+    if (has_defaults && is_type && find_outside(parameter, "=") == parameter.size())
       parameters.back() += " = " + argument;
   }
   return fmt::format("template <{}> requires ({})", fmt::join(parameters, ", "),
                      fmt::join(conditions, " && "));
+}
+
+std::string arguments_for(Tokens primary) {
+  std::vector<std::string_view> names;
+  for (const Tokens parameter : split_at_commas(primary)) {
+    if (const Token* name = last_name(parameter.first(find_outside(parameter, "="))))
+      names.push_back(name->text);
+  }
+  return fmt::format("<{}>", fmt::join(names, ", "));
 }
 
 bool opens_a_namespace(Tokens tokens, std::size_t brace) {
@@ -67,21 +77,46 @@ void rewrite_member_specializations(Rewriter& source) {
     if (tokens[at] == "}" && scopes.size() > 1) scopes.pop_back();
     if (scopes.back().is_namespace || !source.matches(at, {"template", "<"})) continue;
     const std::size_t end = closing(tokens, at + 1);
-    const auto [name, after] = function_declared_at(source, end + 1);
+    const bool is_class = source.matches(end + 1, {"struct"}) || source.matches(end + 1, {"class"});
+    const auto [name, after] = is_class && end + 2 < tokens.size()
+                                   ? std::pair{tokens[end + 2].text, end + 3}
+                                   : function_declared_at(source, end + 1);
     if (name.empty()) continue;
     auto& templates = scopes.back().templates;
     if (end > at + 2) {
-      templates[name] = source.range(at + 2, end);
+      if (!is_class || !source.matches(after, {"<"})) templates[name] = source.range(at + 2, end);
     } else if (!source.matches(after, {"<"})) {
       source.erase(at, end);  // With its arguments deduced, a plain overload does the same.
     } else if (const std::size_t close = closing(tokens, after);
                templates.contains(name) && close < tokens.size()) {
-      const std::string header =
-          header_for(source, templates[name], split_at_commas(source.range(after + 1, close)));
+      const std::string header = header_for(
+          source, templates[name], split_at_commas(source.range(after + 1, close)), !is_class);
       source.erase(at, end);
       source.erase(after, close);
       source.rewritten[at] = header;
+      if (is_class) source.rewritten[after] = arguments_for(templates[name]);
     }
+  }
+}
+
+void keep_aggregates(Rewriter& source) {
+  const Tokens tokens = source.tokens;
+  for (std::size_t at = 0; at + 2 < tokens.size(); ++at) {
+    if (tokens[at] != "struct" || tokens[at + 2] != "{") continue;
+    const std::string_view name = tokens[at + 1].text;
+    const std::size_t end = closing(tokens, at + 2);
+    std::vector<std::size_t> constructors;
+    for (std::size_t member = at + 3; member < end; ++member) {
+      if (source.matches(member, {name, "("}) && tokens[member - 1] != "~")
+        constructors.push_back(member);
+      if (tokens[member] == "{") member = closing(tokens, member);
+    }
+    if (constructors.size() != 1 ||
+        !source.matches(constructors[0], {name, "(", ")", "=", "default", ";"}))
+      continue;
+    std::size_t first = constructors[0];
+    while (std::string_view(";{}:").find(tokens[first - 1].text) == std::string_view::npos) --first;
+    source.erase(first, constructors[0] + 5);
   }
 }
 

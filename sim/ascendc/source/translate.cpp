@@ -40,6 +40,7 @@ class Translator : Rewriter {
     // The later steps copy tokens, so the qualifiers go first.
     for (std::size_t at = 0; at < tokens.size(); ++at) rewrite_qualifier(at);
     rewrite_member_specializations(*this);
+    keep_aggregates(*this);
     for (std::size_t at = 0; at < tokens.size(); ++at) {
       if (tokens[at] == "__global__") rewrite_entry(at);
       if (matches(at, {"<", "<", "<"}) && at > 0 && tokens[at - 1] != "operator")

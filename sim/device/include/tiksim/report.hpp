@@ -114,6 +114,8 @@ struct Report {
   std::vector<LaunchTime> launch_list;  ///< Empty where a finding stopped the run.
   std::optional<int> program_status;    ///< What the `main` of an Ascend C program returned.
 
+  /// The part of the pipes' busy time in Ascend C's high-level calls, whose schedule is tiksim's.
+  double library_share = 0;
   /// What an operator's tiling function chose: the key, the blocks, the workspace, and each field.
   std::vector<std::pair<std::string, ParamValue>> tiling;
 

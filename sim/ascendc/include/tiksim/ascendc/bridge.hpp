@@ -140,6 +140,8 @@ void release_event_id(Event event, Index id);
 
 void set_flag(Event event, Index id, const Call& at);
 void wait_flag(Event event, Index id, const Call& at);
+/// Sets a free flag and waits for it.
+void order(Event event, const Call& at);
 void pipe_barrier(Pipe pipe, const Call& at);
 void sync_all(bool vector_cores_only, const Call& at);
 void cross_core_set(Index mode, Pipe pipe, Index id, const Call& at);
@@ -258,19 +260,5 @@ void reduce_all(Op op, const Operand& dst, const Operand& src, const Operand& wo
                 const ReduceArgs& args, bool with_index, const Call& at);
 /// Bytes of a register, from its byte `offset` on.
 void read_result(VectorResult which, DType dtype, Index offset, void* value, const Call& at);
-
-// The math library
-
-// clang-format off
-#define TIKSIM_MATH(X)                                                                             \
-  X(Sin) X(Cos) X(Tan) X(Asin) X(Acos) X(Atan) X(Sinh) X(Cosh) X(Tanh) X(Asinh) X(Acosh) X(Atanh)  \
-  X(Sigmoid) X(Erf) X(Erfc) X(Log) X(Log2) X(Log10) X(Floor) X(Ceil) X(Round) X(Trunc) X(Sign)
-// clang-format on
-
-/// `name` is one of those, or "Exp". Without `work`, it uses the stack buffer.
-void math(std::string_view name, const Operand& dst, const Operand& src, const Operand& work,
-          Index work_bytes, Index count, const Call& at);
-/// The temporary bytes with which it takes `count` elements at once.
-Index math_work_bytes(std::string_view name, Index count);
 
 }  // namespace tiksim::ascendc

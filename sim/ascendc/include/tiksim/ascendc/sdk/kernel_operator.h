@@ -18,3 +18,8 @@
 #include "basic/traits.h"
 #include "basic/vector.h"
 #include "library/math.h"
+#include "library/norms.h"
+#include "library/quantise.h"
+#include "library/shapes.h"
+#include "library/softmax.h"
+#include "library/sort.h"

@@ -12,6 +12,7 @@
 
 // NOLINTBEGIN(readability-identifier-naming, bugprone-macro-parentheses): the vendor's own
 #define __NPU_ARCH__ 2201
+#define __CCE__ 1
 #define __CCE_AICORE__ 220
 
 // Defined as themselves, so that a file's own `#ifndef` does not remove them.

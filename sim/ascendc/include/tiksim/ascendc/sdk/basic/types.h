@@ -43,9 +43,14 @@ inline constexpr uint8_t MAX_REPEAT_TIMES = 255;
 inline constexpr int32_t NCHW_CONV_ADDR_LIST_SIZE = 16;
 inline constexpr int32_t ONE_BLK_FLOAT_NUM = 8;
 inline constexpr uint16_t ONE_BLK_SIZE = 32;
+inline constexpr uint16_t ONE_BLOCK_SIZE = 32;
 inline constexpr uint16_t ONE_REPEAT_BYTE_SIZE = 256;
 inline constexpr uint8_t PAD_SIZE = 4;
 inline constexpr uint32_t TMP_UB_OFFSET = 184 * 1024;
+inline constexpr uint32_t TOTAL_L0A_SIZE = 64 * 1024;
+inline constexpr uint32_t TOTAL_L0B_SIZE = 64 * 1024;
+inline constexpr uint32_t TOTAL_L0C_SIZE = 128 * 1024;
+inline constexpr uint32_t TOTAL_L1_SIZE = 512 * 1024 - 128;
 inline constexpr uint32_t TOTAL_UB_SIZE = 192 * 1024;
 inline constexpr uint32_t TOTAL_VEC_LOCAL_SIZE = TMP_UB_OFFSET;
 
@@ -124,7 +129,9 @@ enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC, NCDHW, NDC1HWC0, 
 
 }  // namespace AscendC
 
-namespace matmul {}  // namespace matmul
+namespace matmul {
+using namespace AscendC;
+}  // namespace matmul
 // NOLINTEND(readability-identifier-naming)
 
 namespace tiksim::ascendc {

@@ -5,7 +5,6 @@
 #include "operator.h"
 
 // NOLINTBEGIN(readability-identifier-naming): the names are Ascend C's
-enum { DLOG_DEBUG, DLOG_INFO, DLOG_WARN, DLOG_ERROR, DLOG_EVENT = 16 };
 enum { DLOG_TYPE_DEBUG, MSG_LENGTH = 1024 };
 
 inline int CheckLogLevel(int /*module*/, int level) { return level == DLOG_ERROR ? 1 : 0; }

@@ -8,7 +8,7 @@
 #include <sstream>
 #include <unordered_map>
 
-#include "../library/sizes.h"
+#include "../library/matmul_tiling.h"
 #include "../log/log.h"
 #include "../securec.h"
 #include "tiling_data.h"

@@ -16,7 +16,10 @@ void log_error(const Call& at, const char* format, const Values&... values) {
 
 }  // namespace tiksim::ascendc
 
-enum { OP = 63 };  // NOLINT(readability-identifier-naming): the module, to the system's log
+// NOLINTBEGIN(readability-identifier-naming): the module and the levels, to the system's log
+enum { OP = 63 };
+enum { DLOG_DEBUG, DLOG_INFO, DLOG_WARN, DLOG_ERROR, DLOG_EVENT = 16 };
+// NOLINTEND(readability-identifier-naming)
 
 #define OP_LOGE(subject, ...) \
   ::tiksim::ascendc::log_error({__FILE__, __LINE__, "OP_LOGE"}, __VA_ARGS__)
