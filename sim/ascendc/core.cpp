@@ -126,6 +126,22 @@ void Core::fetch(const Operand& from, void* value, Index bytes, const Call& at) 
   std::memcpy(value, run_.memory().data(from), bytes);
 }
 
+InTemplateLibrary::InTemplateLibrary(const void* return_address) {
+  if (running_core == nullptr || running_core->in_template_library) return;
+  const SourceLine* line =
+      running_core->runtime().line_at(static_cast<const char*>(return_address) - 1);
+  if (line == nullptr) return;
+  running_core->run().calls().push({line->file.c_str(), static_cast<unsigned>(line->line)});
+  running_core->in_template_library = is_outermost_ = true;
+}
+
+InTemplateLibrary::~InTemplateLibrary() {
+  // A core that is unwound because another has failed is not the running one.
+  if (!is_outermost_ || std::uncaught_exceptions() > 0) return;
+  running_core->run().calls().pop();
+  running_core->in_template_library = false;
+}
+
 bool on_cube_core() { return running_core != nullptr && running_core->is_cube(); }
 bool on_vector_core() { return running_core != nullptr && !running_core->is_cube(); }
 Index sub_block_index() { return Core::current().run().placement().sub_block; }

@@ -86,6 +86,7 @@ class Core {
   std::optional<Immediate> pad_value;
   std::optional<double> deq_scale;
   std::uint8_t* system_workspace;
+  bool in_template_library = false;
   std::array<Reference, 4> references;  ///< The latest first.
 
  private:

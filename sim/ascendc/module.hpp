@@ -38,8 +38,9 @@ struct Module {
   Registrations vector_build;  ///< Also the host's.
   Registrations cube_build;    ///< The same, unless the source asks at compile time where it runs.
   int (*main)(int, char**, char**) = nullptr;
-  /// The user's line at an address of code. Empty where that is tiksim's or the system's.
-  std::function<std::optional<SourceLine>(const void*)> line_at;
+  /// The lines at some addresses of code, innermost first, without tiksim's and the system's.
+  std::function<std::vector<SourceLine>(std::span<const void* const>)> lines_at;
+  std::vector<std::string> library_folders;  ///< Those of template libraries.
 };
 
 }  // namespace tiksim::ascendc

@@ -1,8 +1,10 @@
 #include "ascendc/runtime.hpp"
 
+#include <execinfo.h>
 #include <fmt/core.h>
 
 #include "ascendc/core.hpp"
+#include "ascendc/source/template_libraries.hpp"
 #include "ascendc/source/variables.hpp"
 #include "tiksim/error.hpp"
 
@@ -143,8 +145,14 @@ void Runtime::launch_staged(Index blocks, const Call& at) {
   const Index vectors = type == KernelType::mixed_1_1 ? 1 : 2;
   std::map<Index, matmul::Mailbox> mailboxes;  // By block.
   std::mutex mailboxes_mutex;
+  // Where even the entry is a template library's, the user's line is the one that has it launched.
+  const SourceLine* launcher =
+      lies_under(staged_.defined_at.file, module_.library_folders) ? users_line_on_host() : nullptr;
   const auto body = [&](exec::CoreRun& run) {
     Core core(run, *this, type);
+    core.in_template_library = launcher != nullptr;
+    if (launcher != nullptr)
+      run.calls().push({launcher->file.c_str(), static_cast<unsigned>(launcher->line)});
     if (core.is_mixed()) {
       const std::scoped_lock lock(mailboxes_mutex);
       core.matmul.mailbox = &mailboxes[run.placement().block];
@@ -166,7 +174,22 @@ const SourceLine* Runtime::line_at(const void* code) {
   const std::scoped_lock lock(source_mutex_);
   const auto [entry, is_new] = lines_.try_emplace(code);
   std::optional<SourceLine>& line = entry->second;
-  if (is_new) line = module_.line_at(code);
+  if (is_new) {
+    if (const std::vector<SourceLine> lines = module_.lines_at({&code, 1}); !lines.empty())
+      line = lines.front();
+  }
+  return line ? &*line : nullptr;
+}
+
+const SourceLine* Runtime::users_line_on_host() {
+  std::vector<void*> stack(16);
+  stack.resize(backtrace(stack.data(), static_cast<int>(stack.size())));
+  for (void*& address : stack) address = static_cast<char*>(address) - 1;
+  const auto [entry, is_new] = lines_on_host_.try_emplace(stack);
+  std::optional<SourceLine>& line = entry->second;
+  for (const SourceLine& each : is_new ? module_.lines_at(stack) : std::vector<SourceLine>()) {
+    if (!line && !lies_under(each.file, module_.library_folders)) line = each;
+  }
   return line ? &*line : nullptr;
 }
 

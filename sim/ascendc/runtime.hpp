@@ -74,6 +74,8 @@ class Runtime {
   };
 
   void name_after(const char* parameter, const void* pointer);
+  /// The innermost line of the host's stack that is outside every template library, or null.
+  const SourceLine* users_line_on_host();
 
   KernelRun& run_;
   const Module& module_;
@@ -86,6 +88,7 @@ class Runtime {
   std::mutex source_mutex_;
   std::map<std::tuple<const char*, unsigned, const char*>, std::string> variables_;
   std::map<const void*, std::optional<SourceLine>> lines_;
+  std::map<std::vector<void*>, std::optional<SourceLine>> lines_on_host_;  // By the stack.
 };
 
 }  // namespace tiksim::ascendc

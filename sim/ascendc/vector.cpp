@@ -112,17 +112,20 @@ void cast(const Operand& dst, const Operand& src, ConvArgs args, const Call& at)
   core->issue(exec::convert(core->run(), dst, src, args), at);
 }
 
+void compare(Compare how, const Operand& src0, const Operand& src1, const BinaryArgs& args,
+             const Call& at) {
+  Core* core = Core::of_kind(CoreKind::vector, at);
+  if (core == nullptr) return;
+  exec::CoreRun& run = core->run();
+  core->issue(exec::compare(run, how, run.compare_mask(place_of(at)), src0, src1,
+                            {args.mask, args.src0_blk, args.src1_blk}),
+              at);
+}
+
 void compare(Compare how, const Operand& dst, const Operand& src0, const Operand& src1,
              const BinaryArgs& args, const Call& at) {
   Core* core = Core::of_kind(CoreKind::vector, at);
   if (core == nullptr) return;
-  exec::CoreRun& run = core->run();
-  if (!dst) {
-    core->issue(exec::compare(run, how, run.compare_mask(place_of(at)), src0, src1,
-                              {args.mask, args.src0_blk, args.src1_blk}),
-                at);
-    return;
-  }
   compare_all(*core,
               exec::compare(how, dst, src0, src1,
                             {args.repeat, args.src0_blk, args.src1_blk, args.src0_rep.value_or(8),

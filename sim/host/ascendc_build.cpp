@@ -47,6 +47,19 @@ std::string core_kind_macros(BuildFor kind) {
   return text;
 }
 
+/// A folder of headers is taken for a template library unless it holds one of the sources.
+Words library_folders(const AscendSources& sources) {
+  Words folders;
+  for (const fs::path& given : sources.include) {
+    const auto holds = [folder = fs::weakly_canonical(given) / ""](const fs::path& file) {
+      return fs::weakly_canonical(file).string().starts_with(folder.string());
+    };
+    if (std::ranges::none_of(sources.files, holds))
+      folders.push_back((fs::absolute(given) / "").lexically_normal());
+  }
+  return folders;
+}
+
 /// One shared object of a program.
 class ProgramBuild {
  public:
@@ -54,6 +67,7 @@ class ProgramBuild {
                BuildFor kind)
       : sources_(sources), surveys_(surveys), kind_(kind) {
     options_.entry = sources.entry;
+    options_.library_folders = library_folders(sources);
     options_.tiling_key = sources.tiling_key;
     options_.is_operators_host = sources.is_operators_host;
     options_.launches_by_name = std::ranges::any_of(surveys, &SourceSurvey::launches_by_name);
@@ -205,17 +219,22 @@ class ProgramBuild {
   std::error_code ignored_;
 };
 
-std::optional<SourceLine> users_line_at(const void* code, const AscendBuild& build) {
-  Dl_info info{};
-  if (dladdr(code, &info) == 0 ||
-      (info.dli_fname != build.for_vector && info.dli_fname != build.for_cube))
-    return std::nullopt;
-  const CrashStack stack{{static_cast<std::uintptr_t>(static_cast<const char*>(code) -
-                                                      static_cast<const char*>(info.dli_fbase))},
-                         1};
-  const std::vector<Location> lines = locations_of(stack, info.dli_fname);
-  if (lines.empty()) return std::nullopt;
-  return SourceLine{lines.front().file, lines.front().line};
+std::vector<SourceLine> lines_at(std::span<const void* const> codes, const AscendBuild& build) {
+  CrashStack stack;
+  fs::path object;
+  for (const void* code : codes) {
+    Dl_info info{};
+    if (dladdr(code, &info) == 0 ||
+        (info.dli_fname != build.for_vector && info.dli_fname != build.for_cube))
+      continue;
+    object = info.dli_fname;
+    stack.offsets.at(stack.count++) =
+        static_cast<const char*>(code) - static_cast<const char*>(info.dli_fbase);
+  }
+  std::vector<SourceLine> lines;
+  for (const Location& location : locations_of(stack, object))
+    lines.push_back({location.file, location.line});
+  return lines;
 }
 
 }  // namespace
@@ -236,9 +255,9 @@ AscendBuild compile_ascendc(const AscendSources& sources) {
   };
   if (sources.is_operators_host || std::ranges::none_of(surveys, &SourceSurvey::asks_core_kind)) {
     const fs::path both = build_for(BuildFor::both);
-    return {both, both};
+    return {both, both, library_folders(sources)};
   }
-  return {build_for(BuildFor::vector), build_for(BuildFor::cube)};
+  return {build_for(BuildFor::vector), build_for(BuildFor::cube), library_folders(sources)};
 }
 
 const ascendc::Module& load_ascendc(const AscendBuild& build, const std::string& source) {
@@ -253,7 +272,8 @@ const ascendc::Module& load_ascendc(const AscendBuild& build, const std::string&
     module.cube_build = std::exchange(ascendc::registrations(), {});
   }
   module.main = reinterpret_cast<decltype(module.main)>(dlsym(handle, "main"));
-  module.line_at = [build](const void* code) { return users_line_at(code, build); };
+  module.lines_at = [build](std::span<const void* const> codes) { return lines_at(codes, build); };
+  module.library_folders = build.library_folders;
   return loaded[build.for_vector] = std::move(module);
 }
 

@@ -20,6 +20,7 @@ struct AscendSources {
 struct AscendBuild {
   std::filesystem::path for_vector;  ///< Also for the host.
   std::filesystem::path for_cube;
+  std::vector<std::string> library_folders = {};
 };
 
 bool is_ascendc(const AscendSources& sources);

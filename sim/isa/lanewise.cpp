@@ -159,6 +159,8 @@ void define(const Comparison& compare, Describer& d) {
   if (!is_float(src0.at.dtype) && how != Compare::eq)
     d.reject(Kind::unsupported, "integers compare only for equality");
   if (!check_loop(loop, d)) return;
+  if (op == Op::vcmp && loop.repeat > 1)
+    d.reject(Kind::field_range, "the compare mask holds one repeat. Compare fewer elements");
 
   const Index bytes = loop.lanes / 8;
   d.operand({"dst", dst});

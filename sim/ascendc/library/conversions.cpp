@@ -47,7 +47,8 @@ void drop_by_bytes(Workbench& bench, const LibraryArgs& args) {
 
 void drop_by_bits(Workbench& bench, const LibraryArgs& args) {
   const Array x = bench.load(args.src, args.pitch) * args.alpha;
-  const Operand bits = advanced(args.other.tensor, bench.piece().row * args.other_pitch);
+  const Operand bits =
+      advanced(args.other.tensor, bench.piece().row * args.other_pitch + bench.piece().col / 8);
   bench.store(args.dst, args.dst_pitch, bench.where_bit(bits, x, bench.number(0)));
 }
 
@@ -59,12 +60,15 @@ Functions conversions() {
   return {{"AscendQuant", {columns, scale_then_shift, DType::f16, true}},
           {"AscendDequant", {rows, scale_then_shift}},
           {"AscendAntiQuant", {rows, shift_then_scale<false>, DType::f32, true}},
+          {"AscendAntiQuant in f16", {rows, shift_then_scale<false>, DType::f16, true}},
+          {"transposed AscendAntiQuant in f16",
+           {aligned_rows, shift_then_scale<true>, DType::f16, true}},
           {"transposed AscendAntiQuant", {aligned_rows, shift_then_scale<true>, DType::f32, true}},
           {"copy of rows", {rows, copy_rows, kAsGiven, true}},
           {"copy of a column", {aligned_rows, repeat_column, kAsGiven, true}},
           {"Select", {parts_of_a_row, select_by_bytes, DType::f32, true}},
           {"DropOut", {parts_of_a_row, drop_by_bytes, DType::f32, true}},
-          {"DropOut by bits", {single_rows, drop_by_bits}}};
+          {"DropOut by bits", {parts_of_a_row, drop_by_bits, DType::f32, false, 8 * kBlockBytes}}};
 }
 
 }  // namespace tiksim::ascendc::library

@@ -34,7 +34,7 @@ class Cutter {
     }
     const bool rows_are_blocks = args.dst_pitch % per_block(args.dst.dtype) == 0;
     if (cuts_columns() || function.pieces == Pieces::aligned_rows || !rows_are_blocks)
-      unit_ = block;
+      unit_ = std::max(block, function.least_columns);
   }
 
   Index most_units() const {

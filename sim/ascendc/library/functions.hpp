@@ -20,6 +20,7 @@ struct Function {
   /// Of its arrays. Without one it only moves elements, in the type that they have.
   std::optional<DType> type = DType::f32;
   bool takes_bytes = false;  ///< A tensor of it may hold 8-bit integers.
+  Index least_columns = 1;   ///< A part of a row is a multiple of these.
 };
 
 using Functions = std::map<std::string_view, Function>;

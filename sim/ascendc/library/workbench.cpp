@@ -64,7 +64,7 @@ void Workbench::issue(std::initializer_list<View> views, const Emit& emit) {
   if (!result.spreads) return issue(rows, piece_.cols, views, emit);
   // Among themselves, columns are matrices that are one block wide.
   std::vector<View> blocks = views;
-  for (View& view : blocks) view.spreads = view.pitch == 0 && &view != blocks.data();
+  for (View& view : blocks) view.spreads = view.pitch == 0 && rows > 1;
   issue([&](const Call& at) { sweep(rows, per_block(result.start.dtype), blocks, emit, at); });
 }
 

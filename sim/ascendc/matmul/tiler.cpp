@@ -16,6 +16,8 @@ constexpr Index kWordBytes = 8;
 constexpr Index kLongestBase = 256;
 /// The multiply-adds that the cube does while one element comes from GM, roughly.
 constexpr double kWorkPerElement = 64;
+/// Many kernels never call SetTail, so equal parts are worth some idle cores.
+constexpr double kCostOfTails = 1.5;
 
 /// What a base size must be a multiple of: a fractal, in the way that the matrix is stored.
 Index base_unit(const TilingWish& wish, Axis axis) {
@@ -53,7 +55,8 @@ Index cores_for(const Sizes& shape, const Sizes& single) {
   return cores;
 }
 
-/// The split with which the busiest core has the least to multiply, to load and to store.
+/// The split with which the busiest core has the least to multiply, to load and to store. Of equal
+/// ones it is that with the fewest rows, whose parts of A and C are contiguous.
 std::optional<Sizes> choose_split(const TilingWish& wish) {
   std::optional<Sizes> best;
   std::pair<Index, double> least{std::numeric_limits<Index>::max(), 0};
@@ -62,9 +65,12 @@ std::optional<Sizes> choose_split(const TilingWish& wish) {
       for (const Index k : shares_of(wish, kK)) {
         const Index moved = (m + n) * k + m * n;
         const Index too_many = std::max<Index>(cores_for(wish.shape, {m, n, k}) - wish.cores, 0);
-        const std::pair cost{too_many, static_cast<double>(m * n) * static_cast<double>(k) +
-                                           kWorkPerElement * static_cast<double>(moved)};
-        if (cost < least) std::tie(least, best) = std::pair{cost, Sizes{m, n, k}};
+        const bool has_tails =
+            wish.shape[kM] % m != 0 || wish.shape[kN] % n != 0 || wish.shape[kK] % k != 0;
+        const double work = static_cast<double>(m * n) * static_cast<double>(k) +
+                            kWorkPerElement * static_cast<double>(moved);
+        const std::pair cost{too_many, has_tails ? kCostOfTails * work : work};
+        if (cost <= least) std::tie(least, best) = std::pair{cost, Sizes{m, n, k}};
       }
     }
   }

@@ -68,6 +68,12 @@ size_t optiling::TilingDef::GetDataSize() const {
   return tiksim::ascendc::for_each_field(*this, "", 0, [](auto&&...) {});
 }
 
+void optiling::TilingDef::save_if_bound() {
+  tiksim::ascendc::OperatorCall* call = tiksim::ascendc::call_being_tiled();
+  if (call != nullptr && call->data.GetData() == buffer_)
+    SaveToBuffer(buffer_, call->data.GetCapacity());
+}
+
 void optiling::TilingDef::SaveToBuffer(void* buffer, size_t capacity, tiksim::ascendc::Line at) {
   using namespace tiksim::ascendc;
   if (GetDataSize() > capacity) {

@@ -7,12 +7,13 @@
 
 #include "ascendc/source/operator_code.hpp"
 #include "ascendc/source/specializations.hpp"
+#include "ascendc/source/template_libraries.hpp"
 
 namespace tiksim::ascendc {
 namespace {
 
 /// Unoptimised, a kernel makes exactly the loads and stores that its source has, and compiles fast.
-constexpr std::string_view kDeviceCode = "__attribute__((optimize(\"O0\")))";
+constexpr std::string_view kDeviceCode = " __attribute__((optimize(\"O0\")))";
 constexpr std::string_view kOurs = "::tiksim::ascendc::";
 constexpr int kDeepestStruct = 4;
 
@@ -36,11 +37,14 @@ class Translator : Rewriter {
 
   Translation run() {
     rename_if_redefined("CubeFormat");
+    rename_repeats_of("tiksim_template_parameters");
+    rename_repeats_of("tiksim_selected");
     if (options_.is_operators_host) rewrite_operator_host(*this, declarations_);
     // The later steps copy tokens, so the qualifiers go first.
     for (std::size_t at = 0; at < tokens.size(); ++at) rewrite_qualifier(at);
     rewrite_member_specializations(*this);
     keep_aggregates(*this);
+    mark_library_functions(*this, options_.library_folders);
     for (std::size_t at = 0; at < tokens.size(); ++at) {
       if (tokens[at] == "__global__") rewrite_entry(at);
       if (matches(at, {"<", "<", "<"}) && at > 0 && tokens[at - 1] != "operator")
@@ -60,6 +64,19 @@ class Translator : Rewriter {
     for (std::size_t at = 0; at < tokens.size(); ++at) {
       is_defined = is_defined || matches(at, {"enum", "class", name});
       if (is_defined && tokens[at] == name) rewritten[at] += '_';
+    }
+  }
+
+  /// The vendor's macros define nothing, so a header that holds them may lack a guard.
+  void rename_repeats_of(std::string_view variable) {
+    const Token* first = nullptr;
+    for (std::size_t at = 0; at < tokens.size(); ++at) {
+      if (!matches(at, {variable, "["}) && !matches(at, {variable, "="})) continue;
+      if (first == nullptr) {
+        first = &tokens[at];
+      } else if (tokens[at].line == first->line) {
+        rewritten[at] += std::to_string(at);
+      }
     }
   }
 

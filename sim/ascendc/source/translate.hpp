@@ -21,6 +21,7 @@ struct TranslateOptions {
   bool is_operators_host = false;
   /// Leaves out the host code that no entry needs, since it binds to a framework that is absent.
   bool drops_host_code = false;
+  std::vector<std::string> library_folders = {};
 };
 
 struct Translation {

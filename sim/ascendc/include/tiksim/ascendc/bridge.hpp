@@ -71,6 +71,18 @@ void note(const char* text, const Call& at);
 /// Stops the run: tiksim has the call, but not this use of it.
 [[noreturn]] void not_provided(const char* what, const Call& at);
 
+/// Lasts for one call of a function of a template library, such as CATLASS.
+class InTemplateLibrary {
+ public:
+  explicit InTemplateLibrary(const void* return_address);
+  InTemplateLibrary(const InTemplateLibrary&) = delete;
+  InTemplateLibrary& operator=(const InTemplateLibrary&) = delete;
+  ~InTemplateLibrary();
+
+ private:
+  bool is_outermost_ = false;
+};
+
 // Tensors and the scalar unit
 
 /// Bytes that the kernel has placed by hand.
@@ -220,7 +232,9 @@ void unary(Op op, const Operand& dst, const Operand& src, Immediate scalar, cons
            const Call& at);
 void duplicate(const Operand& dst, Immediate value, const DupArgs& args, const Call& at);
 void cast(const Operand& dst, const Operand& src, ConvArgs args, const Call& at);
-/// Without `dst`, into the compare mask.
+/// Into the compare mask.
+void compare(Compare how, const Operand& src0, const Operand& src1, const BinaryArgs& args,
+             const Call& at);
 void compare(Compare how, const Operand& dst, const Operand& src0, const Operand& src1,
              const BinaryArgs& args, const Call& at);
 void compare(Compare how, const Operand& dst, const Operand& src, Immediate scalar,

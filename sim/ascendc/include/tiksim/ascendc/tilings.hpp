@@ -23,7 +23,8 @@
   X(bLength) X(sLength) X(hLength) X(originalHLength) X(inputXSize) X(meanVarSize)
 #define TIKSIM_RMS_NORM_FIELDS(X) \
   X(bLength) X(sLength) X(hLength) X(originalHLength) X(mainBshLength) X(mainBsLength) \
-  X(mainBsLengthAlign) X(loopRound) X(inputTailPos) X(tailBshLength) X(tailBsLength)
+  X(mainBsLengthAlign) X(loopRound) X(inputTailPos) X(tailBshLength) X(tailBsLength) \
+  X(reciprocalOfHLength)
 #define TIKSIM_SEPARATE_NORM_FIELDS(X) \
   X(aLength) X(rLength)
 #define TIKSIM_PAD_FIELDS(X) \

@@ -7,6 +7,7 @@
 #include "basic/gather.h"
 #include "basic/img2col.h"
 #include "basic/language.h"
+#include "basic/layout.h"
 #include "basic/marks.h"
 #include "basic/pipe.h"
 #include "basic/reduce.h"

@@ -32,7 +32,7 @@ void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalT
 template <class T, bool kSetMask = true>
 void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode, sim::Lanes mask,
              const BinaryRepeatParams& strides, TIKSIM_HERE) {
-  sim::compare(compare_of(mode), {}, src0, src1, strides.with(mask(kSetMask), 1), at("Compare"));
+  sim::compare(compare_of(mode), src0, src1, strides.with(mask(kSetMask), 1), at("Compare"));
 }
 
 #define TIKSIM_COMPARE_WITH_SCALAR(Name)                                                           \

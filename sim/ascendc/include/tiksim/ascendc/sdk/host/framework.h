@@ -11,8 +11,10 @@ inline int CheckLogLevel(int /*module*/, int level) { return level == DLOG_ERROR
 
 #define AlogCheckDebugLevel CheckLogLevel
 #define AlogRecord(module, type, level, ...) DlogSub(module, "", level, __VA_ARGS__)
-#define DlogSub(module, part, level, ...) \
-  ((level) == DLOG_ERROR ? OP_LOGE(part, __VA_ARGS__) : void())
+#define DlogSub(module, part, level, ...)                                           \
+  ((level) == DLOG_ERROR                                                            \
+       ? ::tiksim::ascendc::log_error({__FILE__, __LINE__, "DlogSub"}, __VA_ARGS__) \
+       : void())
 // NOLINTEND(readability-identifier-naming)
 #define REPORT_INNER_ERROR OP_LOGE
 #define REPORT_INNER_ERR_MSG OP_LOGE

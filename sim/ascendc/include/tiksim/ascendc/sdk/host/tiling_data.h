@@ -23,6 +23,8 @@ class TilingDef {
 
   size_t GetDataSize() const;
   void SaveToBuffer(void* buffer, size_t capacity, TIKSIM_HERE);
+  /// The fields are saved there when this object ends, with no call of `SaveToBuffer`.
+  void SetDataPtr(void* buffer) { buffer_ = buffer; }
 
   const char* type() const { return type_; }
   const std::vector<Field>& fields() const { return fields_; }
@@ -34,6 +36,7 @@ class TilingDef {
   }
 
  protected:
+  void save_if_bound();
   template <class T>
   bool add_field(const char* name, const char* type, T& member) {
     const ptrdiff_t place = reinterpret_cast<char*>(&member) - reinterpret_cast<char*>(this);
@@ -50,6 +53,7 @@ class TilingDef {
 
  private:
   const char* type_;
+  void* buffer_ = nullptr;
   std::vector<Field> fields_;
 };
 
@@ -67,7 +71,8 @@ bool register_tiling(const char* owner, std::shared_ptr<optiling::TilingDef> (*m
 #define BEGIN_TILING_DATA_DEF(Name)           \
   class Name : public ::optiling::TilingDef { \
    public:                                    \
-    Name() : TilingDef(#Name) {}
+    Name() : TilingDef(#Name) {}              \
+    ~Name() { save_if_bound(); }
 #define TILING_DATA_FIELD_DEF(T, name)                 \
   T name##_ = {};                                      \
   bool name##_listed_ = add_field(#name, #T, name##_); \

@@ -215,6 +215,10 @@ struct MatmulCallBackFunc {
   static constexpr MatmulCopyIn CopyB1Ptr = kCopyB;
 };
 
+namespace Impl {
+inline constexpr int32_t QUEUE_DEPTH = 1;
+}  // namespace Impl
+
 namespace Impl::Detail {
 
 #define TIKSIM_POLICY(Name, which)                                            \

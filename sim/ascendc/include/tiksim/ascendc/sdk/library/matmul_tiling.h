@@ -8,6 +8,10 @@
 // NOLINTBEGIN(readability-identifier-naming, performance-enum-size): these are Ascend C's
 namespace matmul_tiling {
 
+#ifndef __CCE_AICORE__
+using half = double;  // As in the vendor's header for the host, although the size is wrong.
+#endif
+
 /// The numbers are those of `ge::DataType`, since projects cast one to the other.
 enum class DataType : int32_t {
   DT_FLOAT = 0,

@@ -109,8 +109,13 @@ struct AntiQuantShapeInfo {
     const uint32_t groups = std::max(kTransposed ? scaleWidth : scaleHeight, 1U);
     if (std::is_same_v<U, int4b_t> || (kTransposed && groups > 1))
       sim::not_provided("this call for 4-bit integers, or for groups of a transposed matrix", at);
+    // As on the chip, only bf16 goes by way of f32.
+    const char* name =
+        std::is_same_v<T, half>
+            ? (kTransposed ? "transposed AscendAntiQuant in f16" : "AscendAntiQuant in f16")
+            : (kTransposed ? "transposed AscendAntiQuant" : "AscendAntiQuant");
     for (uint32_t first = 0; first < k * n; first += k / groups * n) {
-      sim::run_function(kTransposed ? "transposed AscendAntiQuant" : "AscendAntiQuant",
+      sim::run_function(name,
                         {.dst = dst[first],
                          .src = src[first],
                          .scale = scale,

@@ -95,7 +95,7 @@ TIKSIM_SIZES_OF(GetSiluTmpSize, "Silu", uint32_t, bool)
 TIKSIM_SIZES_OF(GetSwishTmpSize, "Swish", uint32_t, bool)
 TIKSIM_SIZES_OF(GetGeluMaxMinTmpSize, "Gelu", uint32_t)
 TIKSIM_SIZES_OF(GetAscendQuantMaxMinTmpSize, "AscendQuant", uint32_t)
-TIKSIM_SIZES_OF(GetDropOutMaxMinTmpSize, "DropOut", uint32_t, bool)
+TIKSIM_SIZES_OF(GetDropOutMaxMinTmpSize, "DropOut by bits", uint32_t, bool)
 #undef TIKSIM_SIZES
 #undef TIKSIM_SIZES_OF
 
@@ -129,7 +129,7 @@ inline constexpr auto GetArithProgressionMaxMinTmpSize = GetArangeMaxMinTmpSize;
     return sim::work_bytes(name, rows).least;                              \
   }
 TIKSIM_SIZE_PAIR(Gelu, "Gelu", sim::Rows(1, shape.GetShapeSize()))
-TIKSIM_SIZE_PAIR(DropOut, "DropOut", shape)
+TIKSIM_SIZE_PAIR(DropOut, "DropOut by bits", shape)
 TIKSIM_SIZE_PAIR(SoftMax, "SoftMax", shape)
 TIKSIM_SIZE_PAIR(LogSoftMax, "LogSoftMax", shape)
 TIKSIM_SIZE_PAIR(SoftMaxFlashV2, "SoftmaxFlashV2", shape)

@@ -23,6 +23,7 @@ enum { DLOG_DEBUG, DLOG_INFO, DLOG_WARN, DLOG_ERROR, DLOG_EVENT = 16 };
 
 #define OP_LOGE(subject, ...) \
   ::tiksim::ascendc::log_error({__FILE__, __LINE__, "OP_LOGE"}, __VA_ARGS__)
+#define OpLogSub(module, level, ...) OP_LOGE(__VA_ARGS__)
 #define OP_LOGW(...) static_cast<void>(0)
 #define OP_LOGI(...) static_cast<void>(0)
 #define OP_LOGD(...) static_cast<void>(0)
