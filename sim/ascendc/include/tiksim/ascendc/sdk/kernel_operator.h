@@ -1,4 +1,4 @@
-// Ascend C for tiksim. The names and signatures are the vendor's; docs/ascend-c.md says which are
+// Ascend C for tiksim. The names and signatures are the vendor's; docs/ascend-c-coverage.md says which are
 // here.
 #pragma once
 
