@@ -83,9 +83,9 @@ class Matmul : public AscendC {
     const Result result = Target(scenario).run(scenario, options);
     if (!result.report.findings.empty()) return result.report;
 
-    const std::vector<double> a = options.inputs.at("a").to_doubles();
-    const std::vector<double> b = options.inputs.at("b").to_doubles();
-    const std::vector<double> bias = options.inputs.at("bias").to_doubles();
+    const std::vector<double> a = std::get<Array>(options.inputs.at("a")).to_doubles();
+    const std::vector<double> b = std::get<Array>(options.inputs.at("b")).to_doubles();
+    const std::vector<double> bias = std::get<Array>(options.inputs.at("bias")).to_doubles();
     std::vector<double> c;
     for (Index row = 0; row < m; ++row) {
       for (Index col = 0; col < n; ++col) {

@@ -6,6 +6,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "types.h"
+
 // NOLINTBEGIN(readability-identifier-naming): the names are Ascend C's
 namespace AscendC {
 
@@ -25,6 +27,11 @@ constexpr bool SupportType() {
 
 template <bool kCondition, class T, class U>
 struct Conditional : std::conditional<kCondition, T, U> {};
+
+template <class T>
+struct SizeOfBits {
+  static constexpr uint32_t value = std::is_same_v<T, int4b_t> ? 4 : sizeof(T) * 8;
+};
 
 }  // namespace AscendC
 // NOLINTEND(readability-identifier-naming)
