@@ -143,6 +143,9 @@ Queue* Queues::init_buffer(Pool& pool, const QueueKind& kind, Index copies, Inde
                            const Call& at) {
   const std::string& name = core_.runtime().variable_at(at);
   bytes = round_up(bytes, kBlockBytes);
+  // CATLASS claims 7 KiB of FB, where the manual has 2 KiB, and runs on boards. So here only an
+  // access past the end is an error.
+  if (kind.buffer == Buffer::FB) bytes = std::min(bytes, pool.end[kind.buffer]);
   Index buffers = copies;
   for (const Queue* earlier : pool.queues) buffers += std::ssize(earlier->slots);
   if (copies < 1 || buffers > kMaxBuffers) {

@@ -61,10 +61,10 @@ TEST_F(AscendC, TheMathFunctionsAreAccurateAlsoWhenTheyWorkInPieces) {
       {"Gelu", gelu, -30, 30},
       {"FasterGelu", [](double x) { return x * sigmoid(1.702 * x); }, -30, 30}};
   constexpr Index kPoints = 256;  // A power of two, so that the arguments are exact.
-  std::string body = "auto space = work.ReinterpretCast<uint8_t>(); auto x = in[4096];\n";
+  std::string body = "auto space = work.ReinterpretCast<uint8_t>(); auto v = in[4096];\n";
   for (Index i = 0; const Formula& formula : formulas) {
     body += fmt::format(
-        "Muls(x, in, float({}), 256); Adds(x, x, float({}), 256); {}(out[{}], x, space, 256);\n",
+        "Muls(v, in, float({}), 256); Adds(v, v, float({}), 256); {}(out[{}], v, space, 256);\n",
         (formula.to - formula.from) / kPoints, formula.from, formula.call, kPoints * i++);
   }
   const Values got = compute(body, kLength);
@@ -81,19 +81,19 @@ TEST_F(AscendC, SoftmaxNormsAndSumsFollowTheirFormulasOnPaddedRows) {
   // 3 rows of 70 in a pitch of 72, which hold 4 sin(i).
   const Values got = compute(R"(
     auto space = in[4096].ReinterpretCast<uint8_t>();
-    auto x = in[1024], sum = work, max = work[64], gamma = work[128], beta = work[256];
-    Sin(x, in, space, 216);
-    Muls(x, x, 4.0f, 216);
+    auto v = in[1024], sum = work, max = work[64], gamma = work[128], beta = work[256];
+    Sin(v, in, space, 216);
+    Muls(v, v, 4.0f, 216);
     Duplicate(gamma, 2.0f, 72);
     Duplicate(beta, 0.5f, 72);
-    SoftMax(out, sum, max, x, space, {}, {3, 72, 3, 70});
-    SoftmaxFlashV2<float, true>(out[256], out[512], out[576], x, out[640], sum, max, space, {},
+    SoftMax(out, sum, max, v, space, {}, {3, 72, 3, 70});
+    SoftmaxFlashV2<float, true>(out[256], out[512], out[576], v, out[640], sum, max, space, {},
                                 {3, 72, 3, 70});
-    RmsNorm(out[1024], x, gamma, space, 0.25f, {1, 3, 72, 70});
-    LayerNorm(out[1280], out[1536], out[1544], x, gamma, beta, space, 0.25f, {1, 3, 72, 70});
-    Sum(out[2048], x, space, {3, 72, 70});
+    RmsNorm(out[1024], v, gamma, space, 0.25f, {1, 3, 72, 70});
+    LayerNorm(out[1280], out[1536], out[1544], v, gamma, beta, space, 0.25f, {1, 3, 72, 70});
+    Sum(out[2048], v, space, {3, 72, 70});
     const uint32_t shape[] = {3, 70};
-    ReduceMax<float, Pattern::Reduce::RA>(out[2304], x, space, shape, true);)",
+    ReduceMax<float, Pattern::Reduce::RA>(out[2304], v, space, shape, true);)",
                              kLength);
   Values largest(70, -4);
   for (Index row = 0; row < 3; ++row) {
@@ -159,14 +159,14 @@ TEST_F(AscendC, BroadcastPowerQuantAndTopKGiveHandWorkedValues) {
 
 TEST_F(AscendC, ATemporaryThatIsTooSmallOrStillInUseIsAFindingAtTheUsersLine) {
   const std::string start = R"(LocalMemAllocator<> ub;
-    auto x = ub.Alloc<float>(512), busy = ub.Alloc<float>(2048);
-    Duplicate(x, 1.0f, 512);
+    auto v = ub.Alloc<float>(512), busy = ub.Alloc<float>(2048);
+    Duplicate(v, 1.0f, 512);
   )";
-  const Report small = run_entry(start + "Erf(x, x, ub.Alloc<uint8_t>(32), 512);").report;
+  const Report small = run_entry(start + "Erf(v, v, ub.Alloc<uint8_t>(32), 512);").report;
   EXPECT_EQ(findings_of(small), "capacity 4");
   EXPECT_THAT(to_text(small), says("Erf", "temporary space", "32 B", "TmpSize"));
   EXPECT_THAT(findings_of(run_entry(start + R"(DataCopy(busy, xGm, 2048);
-    Erf(x, x, busy.ReinterpretCast<uint8_t>(), 512);)")
+    Erf(v, v, busy.ReinterpretCast<uint8_t>(), 512);)")
                               .report),
               testing::StartsWith("race 4 5"));
 }

@@ -179,6 +179,7 @@ TEST_F(Matmul, TheHostsTilingCoversTheProductAndFitsTheBuffers) {
 
 TEST_F(Matmul, AVectorCoreGetsBatchesAndAddsToC) {
   // x holds 0, 1, 2 and so on. Each B is 1 in its first column, so C's holds the sums of A's rows.
+  headers += "#include \"lib/matmul_intf.h\"\n";
   const Result result = run_entry(R"(
     TPipe pipe;
     using Type = MatmulType<TPosition::GM, CubeFormat::ND, float, false, LayoutMode::NORMAL>;

@@ -28,7 +28,7 @@ class AscendC : public InFolder {
   Result run_entry(const std::string& body, const std::string& type = "__aicore__",
                    Index blocks = 1) {
     write("body.h", body);
-    write("k.asc", "#include \"kernel_operator.h\"\nusing namespace AscendC;\n__global__ " + type +
+    write("k.asc", headers + "using namespace AscendC;\n__global__ " + type +
                        R"( void k(__gm__ float* x, __gm__ float* y) {
       GlobalTensor<float> xGm, yGm;
       xGm.SetGlobalBuffer(x);
@@ -66,6 +66,7 @@ class AscendC : public InFolder {
   }
 
   RunOptions options;
+  std::string headers = "#include \"kernel_operator.h\"\n";
 };
 
 }  // namespace tiksim::test

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "tiksim/ascendc/launch.hpp"
+#include "tiksim/ascendc/tilings.hpp"
 
 namespace tiksim::ascendc {
 namespace {
@@ -51,6 +52,17 @@ void for_each_declaration(Tokens tokens, const Visit& visit) {
     visit(tokens.first(length));
     tokens = tokens.subspan(length);
   }
+}
+
+/// The library's tiling structs are not in the user's text.
+std::vector<Declarations::Field> fields_of_library_tiling(std::string_view type) {
+#define TIKSIM_FIELD(name) {#name, "int32_t"},
+#define TIKSIM_STRUCT(Name, FIELDS) \
+  if (type == #Name) return {FIELDS(TIKSIM_FIELD)};
+  TIKSIM_TILINGS(TIKSIM_STRUCT)
+#undef TIKSIM_STRUCT
+#undef TIKSIM_FIELD
+  return {};
 }
 
 }  // namespace
@@ -140,7 +152,7 @@ std::vector<Tokens> Declarations::for_host_alone() const {
 
 std::vector<Declarations::Field> Declarations::fields_of(std::string_view type) const {
   const auto body = struct_bodies_.find(type);
-  if (body == struct_bodies_.end()) return {};
+  if (body == struct_bodies_.end()) return fields_of_library_tiling(type);
   std::vector<Field> fields;
   bool is_public = body->second.starts_public;
   for_each_declaration(body->second.tokens, [&](Tokens member) {

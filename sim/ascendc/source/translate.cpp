@@ -84,10 +84,12 @@ class Translator : Rewriter {
     const Token& token = tokens[at];
     if (token == "__aicore__") {
       rewritten[at] = kDeviceCode;
-    } else if (matches(at, {"[", "aicore", "]"}) ||
-               matches(at, {"[", "host", ",", "aicore", "]"})) {
+    } else if (matches(at, {"[", "aicore", "]"})) {
       erase(at, closing(tokens, at));
       rewritten[at] = kDeviceCode;
+    } else if (matches(at, {"[", "host", ",", "aicore", "]"})) {
+      // This is index arithmetic, which a host's reference calls in its innermost loop.
+      erase(at, closing(tokens, at));
     } else if (token == "__global__" || token == "__vector__" || token == "__cube__" ||
                token == "__kfc_workspace__") {
       erase(at, at);
@@ -225,6 +227,9 @@ class Translator : Rewriter {
                                  ? keep_branches_of(*options_.tiling_key, body, *this)
                                  : std::vector{body})
       work |= declarations_.work_reached_from(part);
+    // A template library has one entry for all kernels, which takes the kernel as a type.
+    const bool is_template = tokens[start] == "template";
+    if (work == 0 && is_template) work = declarations_.work_reached_from(tokens);
     rewritten[close + 1] = fmt::format(
         "{{ {0}enter<{1}>({{{2}, {0}KernelType::{3}, {{{4}}}, {5}, {6}}}, []({7}) {8} {{", kOurs,
         work, call_at(name, name.text), kernel_type(range(start, end)), fmt::join(names, ", "),
@@ -232,7 +237,6 @@ class Translator : Rewriter {
     rewritten[end] = fmt::format("}}{}); }}", arguments);
 
     result_.entries.emplace_back(name.text);
-    const bool is_template = tokens[start] == "template";
     const bool is_wanted = options_.entry.substr(0, options_.entry.find('<')) == name.text;
     if (is_wanted && is_template && options_.tiling_key) {
       const Tokens of_template = range(start + 2, std::max(start + 2, closing(tokens, start + 1)));

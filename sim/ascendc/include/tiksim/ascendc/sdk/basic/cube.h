@@ -300,6 +300,20 @@ void LoadDataWithTranspose(const LocalTensor<T>& dst, const LocalTensor<T>& src,
       at("LoadDataWithTranspose"));
 }
 
+/// Template libraries name these in code that most of their kernels never use.
+template <class T, class U>
+void LoadDataWithSparse(const LocalTensor<T>& /*dst*/, const LocalTensor<T>& /*src*/,
+                        const LocalTensor<U>& /*indices*/, const LoadData2DParams& /*params*/,
+                        TIKSIM_HERE) {
+  sim::not_provided("sparse operands", at("LoadDataWithSparse"));
+}
+
+template <class T, class U>
+void MmadWithSparse(const LocalTensor<T>& /*dst*/, const LocalTensor<U>& /*a*/,
+                    const LocalTensor<U>& /*b*/, const MmadParams& /*params*/, TIKSIM_HERE) {
+  sim::not_provided("sparse operands", at("MmadWithSparse"));
+}
+
 template <class T, class U, class V>
 void Mmad(const LocalTensor<T>& dst, const LocalTensor<U>& a, const LocalTensor<V>& b,
           const MmadParams& params, TIKSIM_HERE) {
