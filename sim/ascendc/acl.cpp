@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "ascendc/runtime.hpp"
 #include "tiksim/ascendc/sdk/tiling/platform/platform_ascendc.h"
 #include "tiksim/error.hpp"
@@ -11,6 +13,12 @@ namespace tiksim::ascendc {
 namespace {
 
 Session& active_session() { return Runtime::active().session(); }
+
+/// On a board, to free any other pointer is an error code and no crash.
+std::set<void*>& host_allocations() {
+  static std::set<void*> allocations;
+  return allocations;
+}
 
 /// False, with a finding, unless the bytes lie inside their allocation.
 bool fits(const Operand& side, Index bytes, const Call& at) {
@@ -131,10 +139,13 @@ aclError aclrtFree(void* pointer) {
 }
 
 aclError aclrtMallocHost(void** pointer, size_t bytes) {
-  return front::answer(pointer, std::calloc(bytes, 1));
+  void* memory = std::calloc(bytes, 1);
+  front::host_allocations().insert(memory);
+  return front::answer(pointer, memory);
 }
 
 aclError aclrtFreeHost(void* pointer) {
+  if (front::host_allocations().erase(pointer) == 0) return ACL_ERROR_INVALID_PARAM;
   std::free(pointer);
   return ACL_SUCCESS;
 }

@@ -55,8 +55,24 @@ void Core::execute(const std::function<void()>& kernel) {
   const Scope leave([] { running_core = nullptr; });
   make_current();
   if (setjmp(way_out_) != 0) std::rethrow_exception(failure_);
-  kernel();
+  try {
+    kernel();
+  } catch (...) {
+    report_division_by_zero();  // It may be the cause.
+    throw;
+  }
+  report_division_by_zero();
   matmul.wait_until_idle();
+}
+
+void Core::report_division_by_zero() {
+  const SourceLine* line = divided_by_zero != nullptr ? runtime_.line_at(divided_by_zero) : nullptr;
+  if (line == nullptr) return;
+  reject(Kind::numeric,
+         "its divisor is 0. Here the quotient is 0 and the remainder is the dividend; on a board "
+         "neither is defined. That is harmless only if the result is not used",
+         {line->file.c_str(), static_cast<unsigned>(line->line), "integer division"},
+         Severity::warning);
 }
 
 void Core::escape() { std::longjmp(way_out_, 1); }

@@ -87,10 +87,12 @@ class Core {
   std::optional<double> deq_scale;
   std::uint8_t* system_workspace;
   bool in_template_library = false;
-  std::array<Reference, 4> references;  ///< The latest first.
+  const void* divided_by_zero = nullptr;  ///< The first instruction of the kernel that did.
+  std::array<Reference, 4> references;    ///< The latest first.
 
  private:
   void make_current();
+  void report_division_by_zero();
 
   exec::CoreRun& run_;
   Runtime& runtime_;

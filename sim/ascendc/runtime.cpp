@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "ascendc/core.hpp"
+#include "ascendc/division.hpp"
 #include "ascendc/source/template_libraries.hpp"
 #include "ascendc/source/variables.hpp"
 #include "tiksim/error.hpp"
@@ -49,6 +50,7 @@ Runtime::Runtime(KernelRun& run, const Module& module) : run_(run), module_(modu
     throw RequestError(fmt::format(
         "Ascend C runs on the 910B chips, and not on {}. Use --chip 910b3", run.chip().name));
   }
+  let_kernels_divide_by_zero();
   outer_ = std::exchange(active_runtime, this);
 }
 

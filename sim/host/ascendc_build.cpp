@@ -221,18 +221,14 @@ class ProgramBuild {
 
 std::vector<SourceLine> lines_at(std::span<const void* const> codes, const AscendBuild& build) {
   CrashStack stack;
-  fs::path object;
   for (const void* code : codes) {
     Dl_info info{};
-    if (dladdr(code, &info) == 0 ||
-        (info.dli_fname != build.for_vector && info.dli_fname != build.for_cube))
-      continue;
-    object = info.dli_fname;
-    stack.offsets.at(stack.count++) =
-        static_cast<const char*>(code) - static_cast<const char*>(info.dli_fbase);
+    if (dladdr(code, &info) != 0 &&
+        (info.dli_fname == build.for_vector || info.dli_fname == build.for_cube))
+      stack.add(reinterpret_cast<std::uintptr_t>(code), info);
   }
   std::vector<SourceLine> lines;
-  for (const Location& location : locations_of(stack, object))
+  for (const Location& location : locations_of(stack, stack.offsets.size()))
     lines.push_back({location.file, location.line});
   return lines;
 }

@@ -161,7 +161,7 @@ void Child::enforce_limits(double seconds) {
 }
 
 Finding Child::cause_of_death(int status) const {
-  Finding finding{Kind::crash, "", locations_of(shared_->crash_stack, task_.shared_object)};
+  Finding finding{Kind::crash, "", locations_of(shared_->crash_stack)};
   if (!timeout_message_.empty()) {
     finding.kind = Kind::timeout;
     finding.message = timeout_message_;

@@ -15,11 +15,10 @@
 namespace tiksim {
 namespace {
 
-constexpr std::size_t kMaxPlaces = 3;
 constexpr int kMaxFrames = 256;
 
 CrashStack* stack_to_fill = nullptr;
-const char* users_object = nullptr;
+std::string_view users_folder;
 
 _Unwind_Reason_Code note_frame(_Unwind_Context* context, void* frames_seen) {
   int exact = 0;
@@ -27,10 +26,9 @@ _Unwind_Reason_Code note_frame(_Unwind_Context* context, void* frames_seen) {
   if (exact == 0) --address;  // A return address lies after its call.
   Dl_info info{};
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the unwinder gives addresses as integers
-  if (dladdr(reinterpret_cast<void*>(address), &info) != 0 &&
-      std::strcmp(info.dli_fname, users_object) == 0) {
-    stack_to_fill->offsets[stack_to_fill->count++] =
-        address - reinterpret_cast<std::uintptr_t>(info.dli_fbase);
+  if (dladdr(reinterpret_cast<void*>(address), &info) != 0 && !users_folder.empty() &&
+      std::string_view(info.dli_fname).starts_with(users_folder)) {
+    stack_to_fill->add(address, info);
   }
   const bool full = stack_to_fill->count == stack_to_fill->offsets.size();
   return full || ++*static_cast<int*>(frames_seen) == kMaxFrames ? _URC_END_OF_STACK
@@ -46,9 +44,16 @@ void on_fatal_signal(int signal) {
 
 }  // namespace
 
+void CrashStack::add(std::uintptr_t address, const Dl_info& info) {
+  if (count == 0) std::string_view(info.dli_fname).copy(object.data(), object.size() - 1);
+  if (count < offsets.size() && std::strcmp(info.dli_fname, object.data()) == 0)
+    offsets[count++] = address - reinterpret_cast<std::uintptr_t>(info.dli_fbase);
+}
+
 void record_stack_on_crash(CrashStack& stack, const std::filesystem::path& shared_object) {
   stack_to_fill = &stack;
-  users_object = shared_object.c_str();
+  const std::string_view path = shared_object.native();
+  users_folder = path.substr(0, path.rfind('/') + 1);
 
   static std::array<char, 1 << 17> spare_stack;  // For a kernel that has overflowed its own.
   const stack_t spare{.ss_sp = spare_stack.data(), .ss_flags = 0, .ss_size = spare_stack.size()};
@@ -62,11 +67,10 @@ void record_stack_on_crash(CrashStack& stack, const std::filesystem::path& share
   }
 }
 
-std::vector<Location> locations_of(const CrashStack& stack,
-                                   const std::filesystem::path& shared_object) {
+std::vector<Location> locations_of(const CrashStack& stack, std::size_t most) {
   const std::size_t count = std::min(stack.count, stack.offsets.size());
   if (count == 0) return {};
-  std::vector<std::string> command{"addr2line", "--inlines", "-e", shared_object};
+  std::vector<std::string> command{"addr2line", "--inlines", "-e", stack.object.data()};
   for (std::size_t i = 0; i < count; ++i) command.push_back(fmt::format("{:#x}", stack.offsets[i]));
 
   std::vector<std::filesystem::path> not_users = header_folders();
@@ -90,7 +94,7 @@ std::vector<Location> locations_of(const CrashStack& stack,
     }
     locations.push_back(
         {.file = file, .line = line, .label = locations.empty() ? "was here" : "called from here"});
-    if (locations.size() == kMaxPlaces) break;
+    if (locations.size() == most) break;
   }
   return locations;
 }

@@ -171,6 +171,41 @@ TEST_F(AscendC, ATemporaryThatIsTooSmallOrStillInUseIsAFindingAtTheUsersLine) {
               testing::StartsWith("race 4 5"));
 }
 
+TEST_F(AscendC, WhatTemplateLibrariesRelyOnRuns) {
+  write("k.asc", R"(#include "kernel_operator.h"
+    #include "acl/acl.h"
+    using namespace AscendC;
+    template <class T> struct Kernel {
+      struct Base { Base(int given) : blocks(given) {} int blocks; };
+      template <int kKind = 0> struct Params;
+      template <> struct Params<1> : Base { Params() : Base(1) {} };
+      template <> struct Params<2> : Base { Params() : Base(0) {} };
+      __aicore__ void operator()(__gm__ int* y) {
+        TBuf<TPosition::C2PIPE2GM> scales;
+        TBuf<TPosition::A1> tiles;
+        TPipe pipe;
+        pipe.InitBuffer(scales, 7 * 1024);
+        y[0] = 100 * (7 / Params<2>().blocks) + 10 * (7 % Params<2>().blocks) + Params<1>().blocks;
+      }
+    };
+    template <class Any> __global__ __aicore__ void adapter(__gm__ int* y) {
+      if ASCEND_IS_AIC Any()(y);
+    }
+    int main() {
+      int *y, result = 0;
+      aclrtMalloc((void**)&y, 4, ACL_MEM_MALLOC_HUGE_FIRST);
+      adapter<Kernel<half>><<<1, nullptr, nullptr>>>(y);
+      aclrtMemcpy(&result, 4, y, 4, ACL_MEMCPY_DEVICE_TO_HOST);
+      return aclrtFreeHost(&result) == ACL_SUCCESS ? 1 : result;
+    })");
+  const Scenario scenario{.kernel = "k.asc"};
+  const Report report = Target(scenario).run(scenario, options).report;
+  EXPECT_EQ(report.program_status, 71);
+#ifdef __x86_64__
+  EXPECT_EQ(findings_of(report), "numeric? 14");
+#endif
+}
+
 TEST_F(AscendC, AFindingInATemplateLibraryLeadsToTheLineThatCalledIt) {
   write("include/tiles.h", R"(#include "kernel_operator.h"
     template <int kCount> struct Tile {

@@ -23,35 +23,32 @@ std::pair<std::string_view, std::size_t> function_declared_at(const Rewriter& so
 }
 
 /// The template header that makes an overload of the primary template for these arguments alone.
-std::string header_for(const Rewriter& source, Tokens primary, const std::vector<Tokens>& arguments,
-                       bool has_defaults) {
+std::string header_for(const Rewriter& source, Tokens primary,
+                       const std::vector<Tokens>& arguments) {
   std::vector<std::string> parameters;
   std::vector<std::string> conditions{"true"};
   for (const Tokens parameter : split_at_commas(primary)) {
     const std::size_t index = parameters.size();
     const Token* name = last_name(parameter.first(find_outside(parameter, "=")));
-    parameters.push_back(
-        source.text_of(has_defaults ? parameter : parameter.first(find_outside(parameter, "="))));
+    parameters.push_back(source.text_of(parameter));
     if (name == nullptr || index >= arguments.size()) continue;
     const std::string argument = source.text_of(arguments[index]);
     const bool is_type = parameter[0] == "class" || parameter[0] == "typename";
     conditions.push_back(is_type ? fmt::format("__is_same({}, {})", name->text, argument)
                                  : fmt::format("{} == ({})", name->text, argument));
     // A type that the specialization spells out in its parameters can no longer be deduced.
-    if (has_defaults && is_type && find_outside(parameter, "=") == parameter.size())
+    if (is_type && find_outside(parameter, "=") == parameter.size())
       parameters.back() += " = " + argument;
   }
   return fmt::format("template <{}> requires ({})", fmt::join(parameters, ", "),
                      fmt::join(conditions, " && "));
 }
 
-std::string arguments_for(Tokens primary) {
-  std::vector<std::string_view> names;
-  for (const Tokens parameter : split_at_commas(primary)) {
-    if (const Token* name = last_name(parameter.first(find_outside(parameter, "="))))
-      names.push_back(name->text);
-  }
-  return fmt::format("<{}>", fmt::join(names, ", "));
+/// A class may be specialized there in part, so its template gets one more parameter to leave open.
+void make_partial(Rewriter& source, Tokens primary, std::size_t header, std::size_t close) {
+  source.rewritten[source.place_of(primary.back()) + 1] = ", class = void>";
+  source.rewritten[header + 2] = "class TiksimAny>";
+  source.rewritten[close] = ", TiksimAny>";
 }
 
 bool opens_a_namespace(Tokens tokens, std::size_t brace) {
@@ -89,12 +86,15 @@ void rewrite_member_specializations(Rewriter& source) {
       source.erase(at, end);  // With its arguments deduced, a plain overload does the same.
     } else if (const std::size_t close = closing(tokens, after);
                templates.contains(name) && close < tokens.size()) {
-      const std::string header = header_for(
-          source, templates[name], split_at_commas(source.range(after + 1, close)), !is_class);
+      if (is_class) {
+        make_partial(source, templates[name], at, close);
+        continue;
+      }
+      const std::string header =
+          header_for(source, templates[name], split_at_commas(source.range(after + 1, close)));
       source.erase(at, end);
       source.erase(after, close);
       source.rewritten[at] = header;
-      if (is_class) source.rewritten[after] = arguments_for(templates[name]);
     }
   }
 }

@@ -334,7 +334,8 @@ void Mmad(const LocalTensor<T>& dst, const LocalTensor<U>& a, const LocalTensor<
   template <class T, class U, const FixpipeConfig& kConfig = CFG_ROW_MAJOR>                        \
   void Fixpipe(const Dst<T>& dst, const LocalTensor<U>& src, const FixpipeParamsV220& params,      \
                TIKSIM_HERE) {                                                                      \
-    sim::fixpipe(dst, src, {}, params, kConfig.format == CO2Layout::ROW_MAJOR, at("Fixpipe"));     \
+    sim::fixpipe(dst, src, sim::fixpipe_registers().quant_tensor, params,                          \
+                 kConfig.format == CO2Layout::ROW_MAJOR, at("Fixpipe"));                           \
   }                                                                                                \
   template <class T, class U, const FixpipeConfig& kConfig = CFG_ROW_MAJOR>                        \
   void Fixpipe(const Dst<T>& dst, const LocalTensor<U>& src, const LocalTensor<uint64_t>& words,   \

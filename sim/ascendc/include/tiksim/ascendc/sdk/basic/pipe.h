@@ -225,7 +225,8 @@ class TBufPool : public BufferPool {
 class TPipe : public BufferPool {
  public:
   TPipe(TIKSIM_HERE) : declared_(at) { Init(at); }
-  TPipe(const TPipe&) = delete;
+  /// Hosts pass objects that hold one by value. The copy has no buffers.
+  TPipe(const TPipe& other) : BufferPool(), declared_(other.declared_) {}
   TPipe& operator=(const TPipe&) = delete;
   /// Its last waits can find a deadlock, which ends the run by an exception.
   ~TPipe() noexcept(false) {  // NOLINT(performance-noexcept-destructor, bugprone-exception-escape)

@@ -142,6 +142,8 @@ inline void Trap(TIKSIM_HERE) { sim::fail_assertion("the kernel gave up", at("Tr
 }  // namespace AscendC
 // NOLINTEND(readability-identifier-naming)
 
+inline void icache_preload(int64_t length, TIKSIM_HERE) { AscendC::ICachePreLoad(length, at); }
+
 template <class T>
 void asc_dump_gm(T* start, uint32_t label, uint32_t count, TIKSIM_HERE) {
   tiksim::ascendc::dump({{.dtype = tiksim::ascendc::dtype_for<T>()}, start, true}, label, count,

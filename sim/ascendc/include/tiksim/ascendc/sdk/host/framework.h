@@ -16,9 +16,6 @@ inline int CheckLogLevel(int /*module*/, int level) { return level == DLOG_ERROR
        ? ::tiksim::ascendc::log_error({__FILE__, __LINE__, "DlogSub"}, __VA_ARGS__) \
        : void())
 // NOLINTEND(readability-identifier-naming)
-#define REPORT_INNER_ERROR OP_LOGE
-#define REPORT_INNER_ERR_MSG OP_LOGE
-#define REPORT_CALL_ERROR OP_LOGE
 
 namespace tiksim::ascendc {
 

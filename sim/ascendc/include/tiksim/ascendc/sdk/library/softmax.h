@@ -57,6 +57,11 @@ constexpr SoftMaxTiling SoftMaxFlashV2TilingFunc(const SoftMaxShapeInfo& shape,
   return {static_cast<int32_t>(shape.srcM), static_cast<int32_t>(shape.srcK)};
 }
 
+template <class... Others>
+constexpr SoftMaxTiling SoftMaxFlashV2TilingFuncImpl(uint32_t rows, uint32_t cols, Others...) {
+  return {static_cast<int32_t>(rows), static_cast<int32_t>(cols)};
+}
+
 #define TIKSIM_SOFTMAX(PARAMETER, WORK, ...)                                                       \
   template <class T, bool = false, bool = false, bool kIsNz = false,                               \
             const SoftmaxConfig& kConfig = SOFTMAX_DEFAULT_CFG, class U>                           \
