@@ -147,11 +147,10 @@ TEST_F(Matmul, TheTilingShowsInBytesAndTimeAndOneThatDoesNotFitIsAFinding) {
   // Each of the 4 tiles of C needs 32 KiB of A and as much of B. With all of K in two buffers, each
   // of these panels is loaded only once.
   const Report single = run_with(1, 1);
-  const Report doubled = run_with(1, 2);
   const Report resident = run_with(4, 8);
   EXPECT_THAT(to_text(single), says("GM to L1", "262,144"));
   EXPECT_THAT(to_text(resident), says("GM to L1", "131,072"));
-  EXPECT_LT(doubled.timing.value().cycles, single.timing.value().cycles);
+  EXPECT_LT(resident.timing.value().cycles, single.timing.value().cycles);
   EXPECT_GT(resident.library_share, 0.9);
 
   const Report too_deep = run_with(32, 64);

@@ -7,8 +7,6 @@
 // NOLINTBEGIN(readability-identifier-naming): the names are Ascend C's
 enum { DLOG_TYPE_DEBUG, MSG_LENGTH = 1024 };
 
-inline int CheckLogLevel(int /*module*/, int level) { return level == DLOG_ERROR ? 1 : 0; }
-
 #define AlogCheckDebugLevel CheckLogLevel
 #define AlogRecord(module, type, level, ...) DlogSub(module, "", level, __VA_ARGS__)
 #define DlogSub(module, part, level, ...)                                           \

@@ -62,7 +62,7 @@ namespace sim = tiksim::ascendc;
 using TensorShape = ge::Shape;
 using TensorDataType = ge::DataType;
 
-enum class ReducePattern : uint32_t { AR, RA };
+enum class ReducePattern : uint32_t { AR, RA, R };
 enum class TopKMode : uint8_t { TOPK_NORMAL, TOPK_NSMALL };
 enum class SortType : uint8_t { RADIX_SORT, MERGE_SORT };
 
@@ -207,7 +207,7 @@ inline void GetMeanMaxMinTmpSize(uint32_t cols, uint32_t, uint32_t, bool, uint32
 }
 inline void GetReduceSumMaxMinTmpSize(const ge::Shape& shape, ge::DataType, ReducePattern pattern,
                                       bool, bool, uint32_t& most, uint32_t& least) {
-  sim::give_sizes(pattern == ReducePattern::AR ? "Sum of rows" : "Sum of columns", shape, most,
+  sim::give_sizes(pattern != ReducePattern::RA ? "Sum of rows" : "Sum of columns", shape, most,
                   least);
 }
 inline constexpr auto GetReduceMeanMaxMinTmpSize = GetReduceSumMaxMinTmpSize;

@@ -19,6 +19,7 @@ void log_error(const Call& at, const char* format, const Values&... values) {
 // NOLINTBEGIN(readability-identifier-naming): the module and the levels, to the system's log
 enum { OP = 63 };
 enum { DLOG_DEBUG, DLOG_INFO, DLOG_WARN, DLOG_ERROR, DLOG_EVENT = 16 };
+inline int CheckLogLevel(int /*module*/, int level) { return level == DLOG_ERROR ? 1 : 0; }
 // NOLINTEND(readability-identifier-naming)
 
 #define OP_LOGE(subject, ...) \
