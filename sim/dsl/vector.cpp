@@ -125,7 +125,7 @@ void Core::vreduce(Ub<> dst, Ub<> src, Keep keep, const CompressArgs& args, Sour
 }
 
 void Core::vreduce(Ub<> dst, Ub<> src, Ub<> bits, const CompressArgs& args, Source at) {
-  run_.issue(exec::compress(run_, dst, src, bits, {}, args, at), at);
+  run_.issue(exec::compress(run_, dst, src, bits, Keep::even, args, at), at);
 }
 
 void Core::vsort32(Ub<> dst, Ub<> scores, Ub<> indices, Index repeat, Source at) {

@@ -16,7 +16,9 @@ constexpr bool has_flag(CoreKind kind, Pipe from, Pipe to) {
   using enum Pipe;
   if (kind != CoreKind::cube) return true;
   if (from == S) return to == MTE2 || to == MTE3;
-  return !(from == MTE1 && to == S) && !(from == M && to == MTE3) && !(from == MTE3 && to == M);
+  if (from == MTE1) return to != S;
+  if (from == M) return to != MTE3;
+  return from != MTE3 || to != M;
 }
 
 constexpr bool core_has(CoreKind kind, Buffer buffer) {

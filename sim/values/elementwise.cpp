@@ -27,10 +27,10 @@ constexpr bool ends_with_relu(Op op) {
 std::optional<Formula> formula_for(Op op, DType type) {
   // clang-format off
   switch (op) {
-    case vadd: case vadds:             return Formula::add;
+    case vadd: case vadds:
     case vaddrelu:                     return Formula::add;
     case vsub: case vsubrelu:          return Formula::subtract;
-    case vmul: case vmuls:             return Formula::multiply;
+    case vmul: case vmuls:
     case vlrelu: case vmaddrelu:       return Formula::multiply;
     case vdiv:                         return Formula::divide;
     case vmax: case vmaxs: case vrelu: return Formula::max;
@@ -100,10 +100,10 @@ double exact_result(Op op, double a, double b, double c, double result) {
   const auto by_size = [](double x, double y) { return std::abs(x) < std::abs(y); };
   // clang-format off
   switch (op) {
-    case vadd: case vadds:             return a + b;
+    case vadd: case vadds:
     case vaddrelu:                     return a + b;
     case vsub: case vsubrelu:          return a - b;
-    case vmul: case vmuls:             return a * b;
+    case vmul: case vmuls:
     case vlrelu:                       return a * b;
     case vmaddrelu:                    return a * b + c;
     case vdiv:                         return a / b;

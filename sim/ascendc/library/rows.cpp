@@ -111,15 +111,14 @@ void normalize(Workbench& bench, Args args) {
 Function each_row(Op op) {
   return {Function::Pieces::rows, [op](Workbench& bench, Args args) {
             Array result = bench.reduce_each_row(op, bench.load(args.src, args.pitch));
-            bench.store_column(args.dst, true,
-                               args.alpha == 1 ? result : std::move(result) * args.alpha);
+            bench.store_column(args.dst, true, args.alpha == 1 ? result : result * args.alpha);
           }};
 }
 
 Function each_column(Op op) {
   return {Function::Pieces::columns, [op](Workbench& bench, Args args) {
             Array result = bench.reduce_each_column(op, bench.load(args.src, args.pitch));
-            bench.store(args.dst, 0, args.alpha == 1 ? result : std::move(result) * args.alpha);
+            bench.store(args.dst, 0, args.alpha == 1 ? result : result * args.alpha);
           }};
 }
 

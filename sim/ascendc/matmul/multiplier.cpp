@@ -51,7 +51,8 @@ bool step_on(Product& product) {
   const Axis n{tile.n, std::max(tiling.stepN, 1), ceil_div(tiling.singleCoreN, tiling.baseN)};
   // First through the tiles whose panels are in L1, and then on to other panels.
   for (const Axis& axis : {n, m}) {
-    if (++axis.at < axis.tiles && axis.at % axis.step != 0) return true;
+    ++axis.at;
+    if (axis.at < axis.tiles && axis.at % axis.step != 0) return true;
     axis.at = round_down(axis.at - 1, axis.step);
   }
   for (const Axis& axis : tiling.iterateOrder == 0 ? std::array{m, n} : std::array{n, m}) {
@@ -230,9 +231,16 @@ void Multiplier::multiply(const Product& product, bool accumulates, const Operan
   for (Index k = tile.k; k < end; ++k) {
     const bool is_first = k == tile.k;
     const bool is_last = k + 1 == end;
+    // One flag covers both copies, and both panels are freed together. The vendor's class must do
+    // the same: with one buffer, its published times of MTE2 and MTE1 add up to the total.
+    const bool copies_a = a_.fetch(product, tile.m, k, at);
+    const bool copies_b = b_.fetch(product, tile.n, k, at);
+    if (copies_a || copies_b) core_.order(Pipe::MTE2, Pipe::MTE1, at);
     const Index slot = l0_.take(at);
-    a_.load(l0a_[slot], product, tile.m, k, is_last, at);
-    b_.load(l0b_[slot], product, tile.n, k, is_last, at);
+    a_.load(l0a_[slot], at);
+    b_.load(l0b_[slot], at);
+    a_.release(k, is_last, at);
+    b_.release(k, is_last, at);
     args.k = std::min<Index>(tiling.baseK, tiling.singleCoreK - k * tiling.baseK);
     args.accumulate = accumulates || !is_first;
     args.bias_tensor = is_first ? bias : Operand{};

@@ -64,8 +64,7 @@ Stored Panels::source(const Product& product, const Call& at) const {
           round_up(is_nz == side_.k_is_rows ? ks : outers, unit)};
 }
 
-void Panels::load(const Operand& dst, const Product& product, Index outer, Index k, bool is_last,
-                  const Call& at) {
+bool Panels::fetch(const Product& product, Index outer, Index k, const Call& at) {
   const Matrix& matrix = is_a_ ? product.a : product.b;
   const auto part = [&](Index first, Index tiles, Index first_k, Index k_tiles) -> Contents {
     const Index all = is_a_ ? product.tiling.singleCoreM : product.tiling.singleCoreN;
@@ -78,42 +77,48 @@ void Panels::load(const Operand& dst, const Product& product, Index outer, Index
             std::min(tiles * side_.base, all - first),
             std::min(k_tiles * side_.base_k, product.tiling.singleCoreK - first_k)};
   };
-  const Contents tile = part(outer, 1, k, 1);
+  const Contents& tile = tile_ = part(outer, 1, k, 1);
   if (side_.panels == 0) {
-    return load_l0(core_, dst, source(product, at).from(tile.outer, tile.k), tile.outers, tile.ks,
-                   at);
+    tile_in_l1_ = source(product, at).from(tile.outer, tile.k);
+    return false;
   }
 
   const Contents wanted =
       part(round_down(outer, side_.step), side_.step, round_down(k, side_.step_k), side_.step_k);
-  Index slot = std::ranges::find(panels_, wanted, &Panel::contents) - panels_.begin();
-  if (slot == side_.panels) {
-    slot = ring_.take(at);
-    panels_[slot] = {panels_[slot].start, wanted};
+  slot_ = std::ranges::find(panels_, wanted, &Panel::contents) - panels_.begin();
+  if (slot_ == side_.panels) {
+    slot_ = ring_.take(at);
+    panels_[slot_] = {panels_[slot_].start, wanted};
   }
-  Panel& panel = panels_[slot];
+  Panel& panel = panels_[slot_];
   const Index rows = side_.k_is_rows ? wanted.ks : wanted.outers;
   const Stored held{panel.start, side_.k_is_rows, true,
                     round_up(rows, outer_unit(side_.dtype, side_.k_is_rows))};
   const auto place_of = [&](const Contents& piece) {
     return held.from(piece.outer - wanted.outer, piece.k - wanted.k);
   };
+  tile_in_l1_ = place_of(tile);
 
   const Contents& piece = product.loads_panels ? wanted : tile;
-  if (panel.loaded.insert({piece.outer, piece.k}).second) {
-    if (matrix.copy_in == nullptr) {
-      copy_to_l1(core_, place_of(piece), source(product, at).from(piece.outer, piece.k),
-                 piece.outers, piece.ks, at);
-    } else {
-      matrix.copy_in(
-          panel.start, matrix.start.pointer, static_cast<int>(is_a_ ? outer : k),
-          static_cast<int>(is_a_ ? k : outer), static_cast<int>(is_a_ ? tile.outers : tile.ks),
-          static_cast<int>(is_a_ ? tile.ks : tile.outers), product.user_info, product.user_data);
-    }
-    core_.order(Pipe::MTE2, Pipe::MTE1, at);
+  if (!panel.loaded.insert({piece.outer, piece.k}).second) return false;
+  if (matrix.copy_in == nullptr) {
+    copy_to_l1(core_, place_of(piece), source(product, at).from(piece.outer, piece.k), piece.outers,
+               piece.ks, at);
+  } else {
+    matrix.copy_in(
+        panel.start, matrix.start.pointer, static_cast<int>(is_a_ ? outer : k),
+        static_cast<int>(is_a_ ? k : outer), static_cast<int>(is_a_ ? tile.outers : tile.ks),
+        static_cast<int>(is_a_ ? tile.ks : tile.outers), product.user_info, product.user_data);
   }
-  load_l0(core_, dst, place_of(tile), tile.outers, tile.ks, at);
-  if (is_last || (k + 1) % side_.step_k == 0) ring_.release(slot, at);
+  return true;
+}
+
+void Panels::load(const Operand& dst, const Call& at) {
+  load_l0(core_, dst, tile_in_l1_, tile_.outers, tile_.ks, at);
+}
+
+void Panels::release(Index k, bool is_last, const Call& at) {
+  if (side_.panels > 0 && (is_last || (k + 1) % side_.step_k == 0)) ring_.release(slot_, at);
 }
 
 }  // namespace tiksim::ascendc::matmul

@@ -33,10 +33,12 @@ class Panels {
   Panels(Core& core, bool is_a) : core_(core), is_a_(is_a), ring_(core, {Pipe::MTE2, Pipe::MTE1}) {}
 
   void place(const Side& side, Index address, const Call& at);
-  /// Loads a base tile into L0, by way of L1 unless it is there already. `outer` and `k` count
-  /// tiles. `is_last` says that no further k follows for this tile of C.
-  void load(const Operand& dst, const Product& product, Index outer, Index k, bool is_last,
-            const Call& at);
+  /// Brings a base tile into L1, and says whether that took a copy. `outer` and `k` count tiles.
+  bool fetch(const Product& product, Index outer, Index k, const Call& at);
+  /// Loads the tile that was fetched last into L0.
+  void load(const Operand& dst, const Call& at);
+  /// After `load`. `is_last` says that no further k follows for this tile of C.
+  void release(Index k, bool is_last, const Call& at);
   void wait_until_idle(const Call& at) { ring_.wait_until_idle(at); }
 
  private:
@@ -61,6 +63,9 @@ class Panels {
   Side side_{};
   Ring ring_;
   std::vector<Panel> panels_;
+  Contents tile_;  // The one that was fetched last, where it lies, and its panel.
+  Stored tile_in_l1_{};
+  Index slot_ = 0;
 };
 
 }  // namespace tiksim::ascendc::matmul

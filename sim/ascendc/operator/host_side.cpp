@@ -156,6 +156,7 @@ void HostSide::find_tensors() {
       missing.push_back(fmt::format("the attribute {0} needs -p {0}=VALUE", attribute.name));
   }
   std::vector<std::string> names;
+  names.reserve(combination().size());
   for (std::size_t index = 0; index < op_.inputs.size() + op_.outputs.size(); ++index)
     names.push_back(declaration(index).name +
                     (declaration(index).presence == ops::DYNAMIC ? ".0" : ""));

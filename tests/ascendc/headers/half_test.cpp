@@ -39,6 +39,11 @@ TEST(AscendHalf, ConvertsAsTheSimulatorsOwnTypesDo) {
   expect_same_as<bfloat16_t, tiksim::bfloat16>();
 }
 
+TEST(AscendHalf, TwoHalvesGiveAHalfAndAFloatGivesAFloat) {
+  EXPECT_EQ(static_cast<float>(half(2048) + half(1)), 2048);
+  EXPECT_EQ(half(2048) + 1.0F, 2049);
+}
+
 TEST(AscendHalf, IsAConstantAtCompileTime) {
   constexpr half kTie = 2049;  // Halfway between 2048 and 2050.
   EXPECT_EQ(static_cast<float>(kTie), 2048);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <bit>
+#include <concepts>
 #include <cstdint>
 #include <type_traits>
 
@@ -39,6 +40,18 @@ class Float16 {
   constexpr Float16& operator*=(float other) { return *this = *this * other; }
   constexpr Float16& operator/=(float other) { return *this = *this / other; }
 
+  // Two of a kind give that kind, rounded. With any other number the result is a float.
+#define TIKSIM_OPERATOR(sign)                                      \
+  template <std::same_as<Float16> Same>                            \
+  friend constexpr Float16 operator sign(Same one, Same other) {   \
+    return static_cast<float>(one) sign static_cast<float>(other); \
+  }
+  TIKSIM_OPERATOR(+)
+  TIKSIM_OPERATOR(-)
+  TIKSIM_OPERATOR(*)
+  TIKSIM_OPERATOR(/)
+#undef TIKSIM_OPERATOR
+
  private:
   static constexpr unsigned kOne = 1U << kFractionBits;
   static constexpr unsigned kSign = 0x8000;
@@ -72,6 +85,9 @@ using Bfloat16 = Float16<7>;
 
 /// Half a byte. A tensor of them counts elements, and two share each byte.
 struct Int4 {
+  Int4() = default;
+  constexpr Int4(int value) : pair(static_cast<std::int8_t>(value)) {}
+
   std::int8_t pair;
 };
 

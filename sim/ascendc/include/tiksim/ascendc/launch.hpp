@@ -99,8 +99,9 @@ class Binder {
                     ? DType::u8
                     : dtype_for<Target>()));
     } else if constexpr (Number<Element> || std::is_enum_v<Element>) {
+      constexpr Index kElementBytes = sizeof(Element);
       numbers(name, dtype_for<Element>(), std::is_same_v<Element, bool>, &value,
-              sizeof(value) / sizeof(Element));
+              Index{sizeof(value)} / kElementBytes);
     } else {
       return structure(name, &value, sizeof(value));
     }

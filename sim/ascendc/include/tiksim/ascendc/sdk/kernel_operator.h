@@ -1,5 +1,5 @@
-// Ascend C for tiksim. The names and signatures are the vendor's; docs/ascend-c-coverage.md says which are
-// here.
+// Ascend C for tiksim. The names and signatures are the vendor's; docs/ascend-c-coverage.md says
+// which are here.
 #pragma once
 
 #include "basic/copy.h"

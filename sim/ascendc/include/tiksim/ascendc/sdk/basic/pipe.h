@@ -226,6 +226,7 @@ class TPipe : public BufferPool {
  public:
   TPipe(TIKSIM_HERE) : declared_(at) { Init(at); }
   /// Hosts pass objects that hold one by value. The copy has no buffers.
+  // NOLINTNEXTLINE(bugprone-copy-constructor-init)
   TPipe(const TPipe& other) : BufferPool(), declared_(other.declared_) {}
   TPipe& operator=(const TPipe&) = delete;
   /// Its last waits can find a deadlock, which ends the run by an exception.

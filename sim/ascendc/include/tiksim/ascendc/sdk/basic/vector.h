@@ -4,7 +4,7 @@
 
 #include "tensors.h"
 
-// NOLINTBEGIN(readability-identifier-naming): the names are Ascend C's
+// NOLINTBEGIN(readability-identifier-naming, bugprone-macro-parentheses): Ascend C's names
 namespace AscendC {
 
 enum class MaskMode : uint8_t { NORMAL, COUNTER };
@@ -319,4 +319,4 @@ TIKSIM_OPERATOR(|, vor)
 #undef TIKSIM_OPERATOR
 
 }  // namespace AscendC
-// NOLINTEND(readability-identifier-naming)
+// NOLINTEND(readability-identifier-naming, bugprone-macro-parentheses)

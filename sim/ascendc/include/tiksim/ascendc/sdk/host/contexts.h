@@ -23,6 +23,7 @@ struct ContinuousVector {
 
 template <class T>
 struct TypedContinuousVector : ContinuousVector {
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): as in the vendor's interface
   const T* GetData() const { return static_cast<const T*>(data); }
 };
 using ContinuousVectorVector = ContinuousVector;

@@ -42,6 +42,7 @@ inline uint32_t GetUbSize(const void* /*context*/) {
 
 inline const gert::Shape& EnsureNotScalar(const gert::Shape& shape) {
   static const gert::Shape kOne{1};
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): the signature is the vendor's
   return shape.IsScalar() ? kOne : shape;
 }
 inline bool IsUnknownRank(const gert::Shape& shape) {

@@ -49,8 +49,7 @@ Tiling norm_tiling(const Rows& rows, const ge::Shape& shape, const Rows& unpadde
 
 }  // namespace tiksim::ascendc
 
-// NOLINTBEGIN(readability-identifier-naming, readability-named-parameter,
-// bugprone-macro-parentheses)
+// NOLINTBEGIN(readability-*, bugprone-macro-parentheses): the signatures are Ascend C's
 #define TIKSIM_USING(Name, FIELDS) using AscendC::tiling::Name;
 TIKSIM_TILINGS(TIKSIM_USING)
 #undef TIKSIM_USING
@@ -271,4 +270,4 @@ bool TopKTilingFunc(const platform_ascendc::PlatformAscendC&, int32_t pitch, int
 }
 
 }  // namespace AscendC
-// NOLINTEND(readability-identifier-naming, readability-named-parameter, bugprone-macro-parentheses)
+// NOLINTEND(readability-*, bugprone-macro-parentheses)
