@@ -41,6 +41,7 @@ class Float16 {
   constexpr Float16& operator/=(float other) { return *this = *this / other; }
 
   // Two of a kind give that kind, rounded. With any other number the result is a float.
+  // NOLINTBEGIN(bugprone-macro-parentheses): the argument is an operator
 #define TIKSIM_OPERATOR(sign)                                      \
   template <std::same_as<Float16> Same>                            \
   friend constexpr Float16 operator sign(Same one, Same other) {   \
@@ -51,6 +52,7 @@ class Float16 {
   TIKSIM_OPERATOR(*)
   TIKSIM_OPERATOR(/)
 #undef TIKSIM_OPERATOR
+  // NOLINTEND(bugprone-macro-parentheses)
 
  private:
   static constexpr unsigned kOne = 1U << kFractionBits;
