@@ -20,11 +20,15 @@ constexpr Index kMaxChunk = 2048;
 
 /// Cycles for each 16 of k, roughly. The busiest core's tiles are each bound by the cube or by
 /// their loads, and all cores share GM. The weights were fitted to sweeps of tile_m and tile_n.
-double relative_cost(const GemmShape& shape, Index cores, Index m, Index n) {
+double relative_cost(const Chip& chip, const GemmShape& shape, Index cores, Index m, Index n) {
   const auto tiles =
       static_cast<double>(element_count({shape.batch, ceil_div(shape.m, m), ceil_div(shape.n, n)}));
   const double per_core = tiles / static_cast<double>(cores);
-  const Index fractals = (m + n) / 16;
+  // Rows of b that start inside a line of L2 and leave it take longer to load.
+  const Index row_bytes = n * size_of(shape.dtype);
+  const bool straddles = chip.has(Op::data_move_nd2nz, shape.dtype) && n < shape.n &&
+                         row_bytes % 512 != 0 && 512 % row_bytes != 0;
+  const Index fractals = (m + (straddles ? 3 * n / 2 : n)) / 16;
   const Index each = std::max(m * n / kTileElements, 3 * fractals) + 32;
   return std::ceil(per_core) * static_cast<double>(each) + per_core * static_cast<double>(fractals);
 }
@@ -93,7 +97,8 @@ Tiling complete_tiling(const Chip& chip, const GemmShape& shape, Index cores, Ti
   Tiling best = with_tile(ms.front(), ns.front());
   for (const Index m : ms) {
     for (const Index n : ns) {
-      if (relative_cost(shape, cores, m, n) >= relative_cost(shape, cores, best.m, best.n))
+      if (relative_cost(chip, shape, cores, m, n) >=
+          relative_cost(chip, shape, cores, best.m, best.n))
         continue;
       if (const Tiling tiling = with_tile(m, n); fits_chip(chip, shape.dtype, tiling))
         best = tiling;

@@ -1,12 +1,14 @@
 #include "tiksim/memory/l2_cache.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace tiksim {
 namespace {
 
 constexpr Index kGenerations = 1024;
 constexpr std::size_t kPageLines = 2048;
+constexpr std::size_t kLinesOfOneAge = 8;
 constexpr std::size_t kFewPages = 64;
 constexpr unsigned kWholeLine = 0xF;
 
@@ -22,10 +24,13 @@ Index count_of(unsigned sectors) {
 
 }  // namespace
 
-L2Cache::L2Cache(Index capacity_bytes)
+L2Cache::L2Cache(Index capacity_bytes, double age_spread)
     : capacity_(capacity_bytes / kLineBytes),
       generation_lines_(std::max<Index>(1, capacity_ / kGenerations)),
-      ages_(16) {}
+      spread_(static_cast<std::uint64_t>(age_spread *
+                                         static_cast<double>(std::min(capacity_, kGenerations)))),
+      youngest_(oldest_ + spread_),
+      ages_(std::bit_ceil(spread_ + 16)) {}
 
 /// Takes over a page whose lines have all left, so that the tags do not grow with the tensors.
 [[gnu::noinline]] void L2Cache::make_page(std::size_t page) {
@@ -51,11 +56,20 @@ inline L2Cache::Line& L2Cache::line_at(std::size_t number) {
   return pages_[page][number % kPageLines];
 }
 
-inline void L2Cache::make_youngest(Line& line, unsigned valid, unsigned dirty, Traffic& traffic) {
-  line = {valid, dirty, youngest_};
-  Generation& young = generation(youngest_);
+/// Neighbours share an age, so that a transfer of a few lines mostly hits or misses as a whole.
+inline std::uint64_t L2Cache::own_age(std::size_t number) const {
+  return (number / kLinesOfOneAge * 0x9E37'79B9'7F4A'7C15ULL >> 48U) * spread_ >> 16U;
+}
+
+inline void L2Cache::make_young(std::uint64_t age, Line& line, unsigned valid, unsigned dirty,
+                                Traffic& traffic) {
+  const std::uint64_t born = std::max(oldest_, youngest_ - age);
+  if (line.generation != born) ++renewed_;
+  line = {valid, dirty, born};
+  Generation& young = generation(born);
+  ++young.lines;
   if (dirty != 0) young.dirty_sectors += count_of(dirty);
-  if (++young.lines == generation_lines_ || resident_ > capacity_) turn_over(traffic);
+  if (renewed_ >= generation_lines_ || resident_ > capacity_) turn_over(traffic);
 }
 
 /// A ragged run, one that starts inside a sector, fetches whole lines: if it misses at all, every
@@ -71,6 +85,7 @@ template <L2Cache::Kind kKind>
     const auto last = static_cast<std::size_t>(run.end - 1);
     const bool ragged = !dense && begin % kSectorBytes != 0;
     bool missed = false;
+    bool lacks_a_line = false;
     for (std::size_t at = begin; at <= last; at = (at | (kLineBytes - 1)) + 1, ++requests) {
       const std::size_t stop = std::min<std::size_t>(last, at | (kLineBytes - 1));
       const unsigned wanted = sectors_of(at, stop);
@@ -84,6 +99,7 @@ template <L2Cache::Kind kKind>
       if (absent != 0 || !cached) [[unlikely]] {
         missed = true;
         ++traffic.miss_requests;
+        lacks_a_line = lacks_a_line || !resident;
         traffic.miss_bytes += static_cast<Index>(stop + 1 - at);
         if (ragged) {
           valid = kWholeLine;
@@ -102,12 +118,12 @@ template <L2Cache::Kind kKind>
       } else {
         ++resident_;
       }
-      make_youngest(slot, valid, line.dirty | (kKind == Kind::read ? 0 : wanted), traffic);
+      make_young(kKind == Kind::write && !resident ? spread_ : own_age(at / kLineBytes), slot,
+                 valid, line.dirty | (kKind == Kind::read ? 0 : wanted), traffic);
     }
-    if (missed && ragged && kKind != Kind::write) {
-      traffic.hbm_read_bytes +=
-          static_cast<Index>(last / kLineBytes + 1 - begin / kLineBytes) * kLineBytes;
-    }
+    const auto lines = static_cast<Index>(last / kLineBytes + 1 - begin / kLineBytes);
+    if (missed && ragged && kKind != Kind::write) traffic.hbm_read_bytes += lines * kLineBytes;
+    if (lacks_a_line) traffic.absent_lines += lines;
   });
   traffic.hit_requests = requests - traffic.miss_requests;
   traffic.hit_bytes = span.total_bytes() - traffic.miss_bytes;
@@ -129,13 +145,17 @@ L2Cache::Traffic L2Cache::access(const Span& span, Kind kind, bool bypass) {
 }
 
 [[gnu::noinline]] void L2Cache::turn_over(Traffic& traffic) {
-  while (oldest_ < youngest_ && (resident_ > capacity_ || generation(oldest_).lines == 0)) {
+  const auto is_spent = [&] {
+    return generation(oldest_).lines == 0 && oldest_ + spread_ < youngest_;
+  };
+  while (oldest_ < youngest_ && (resident_ > capacity_ || is_spent())) {
     Generation& leaving = generation(oldest_++);
     resident_ -= leaving.lines;
     traffic.hbm_write_bytes += leaving.dirty_sectors * kSectorBytes;
     leaving = {};
   }
-  if (generation(youngest_).lines < generation_lines_) return;
+  if (renewed_ < generation_lines_) return;
+  renewed_ = 0;
   if (youngest_ - oldest_ + 1 == ages_.size()) {
     std::vector<Generation> wider(2 * ages_.size());
     for (std::uint64_t number = oldest_; number <= youngest_; ++number) {

@@ -1,9 +1,10 @@
 #include "tiksim/accuracy.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "report/json.hpp"
 #include "tiksim/report_format.hpp"
@@ -13,15 +14,28 @@ namespace {
 
 constexpr double kToldApart = 1.15;
 
-void add_errors(Accuracy& accuracy, const std::string& name, bool (*counts)(const Measurement&)) {
+void add_errors(Accuracy& accuracy, const std::vector<Prediction>& rows, const std::string& name,
+                const std::function<bool(const Measurement&)>& counts) {
   Accuracy::Errors errors{name};
-  for (const Prediction& row : accuracy.rows) {
+  for (const Prediction& row : rows) {
     if (!counts(row.measured)) continue;
     ++errors.rows;
     errors.mean += (std::abs(row.error()) - errors.mean) / static_cast<double>(errors.rows);
     errors.worst = std::max(errors.worst, std::abs(row.error()));
   }
   if (errors.rows > 0) accuracy.errors.push_back(errors);
+}
+
+/// One line for each value that the rows have in `column`.
+void add_errors_by(Accuracy& accuracy, const std::vector<Prediction>& rows,
+                   std::string Measurement::* column, const std::string& suffix) {
+  std::set<std::string> seen{""};
+  for (const Prediction& row : rows) {
+    const std::string& value = row.measured.*column;
+    if (seen.insert(value).second)
+      add_errors(accuracy, rows, value + suffix,
+                 [&](const Measurement& other) { return other.*column == value; });
+  }
 }
 
 std::string_view known(const Measurement& row) { return row.exact ? "exact" : "approximate"; }
@@ -50,13 +64,15 @@ std::string pipes_text(const Accuracy& accuracy) {
 Accuracy assess(std::vector<Prediction> rows) {
   Accuracy accuracy;
   accuracy.rows = std::move(rows);
-  add_errors(accuracy, "exact", [](const Measurement& row) { return row.exact; });
+  add_errors(accuracy, accuracy.rows, "exact", [](const Measurement& row) { return row.exact; });
   if (std::ranges::any_of(accuracy.rows,
                           [](const Prediction& row) { return row.measured.fitted; })) {
-    add_errors(accuracy, "exact, not fitted",
+    add_errors(accuracy, accuracy.rows, "exact, not fitted",
                [](const Measurement& row) { return row.exact && !row.fitted; });
   }
-  add_errors(accuracy, "approximate", [](const Measurement& row) { return !row.exact; });
+  add_errors(accuracy, accuracy.rows, "approximate",
+             [](const Measurement& row) { return !row.exact; });
+  add_errors_by(accuracy, accuracy.rows, &Measurement::kind, "");
   for (const Prediction& fast : accuracy.rows) {
     for (const Prediction& slow : accuracy.rows) {
       if (fast.measured.time_us * kToldApart >= slow.measured.time_us ||
@@ -71,6 +87,12 @@ Accuracy assess(std::vector<Prediction> rows) {
   return accuracy;
 }
 
+void add_unseen(Accuracy& accuracy, const std::vector<Prediction>& rows) {
+  add_errors_by(accuracy, rows, &Measurement::family, ", left out of the fit");
+  add_errors(accuracy, rows, "each family left out in turn",
+             [](const Measurement&) { return true; });
+}
+
 std::string to_text(const Accuracy& accuracy, bool pipes, Palette palette) {
   TableRows rows{{"case", "chip", "known", "fitted", "measured us", "predicted", "error"}};
   for (const auto& [measured, predicted] : accuracy.rows) {
@@ -80,6 +102,10 @@ std::string to_text(const Accuracy& accuracy, bool pipes, Palette palette) {
   }
   std::string text = table(rows, "llllrrr", "") + '\n';
   if (pipes) text += pipes_text(accuracy) + '\n';
+  TableRows figures{{"chip", "figure", "before", "fitted"}};
+  for (const auto& [chip, key, before, after] : accuracy.figures)
+    figures.push_back({chip, key, fmt::to_string(before), fmt::to_string(after)});
+  if (figures.size() > 1) text += table(figures, "llrr", "") + '\n';
   for (const auto& [name, count, mean, worst] : accuracy.errors) {
     text += fmt::format("{}: mean error {:.1f}%, worst {:.1f}%, over {}\n", palette.strong(name),
                         100 * mean, 100 * worst, counted(count, "case"));
@@ -122,6 +148,9 @@ std::string to_json(const Accuracy& accuracy) {
   for (const auto& [name, count, mean, worst] : accuracy.errors) {
     json["errors"].push_back({{"of", name}, {"cases", count}, {"mean", mean}, {"worst", worst}});
   }
+  for (const auto& [chip, key, before, after] : accuracy.figures)
+    json["figures"].push_back(
+        {{"chip", chip}, {"key", key}, {"before", before}, {"fitted", after}});
   for (const auto& [fast, slow] : accuracy.misordered)
     json["misordered"].push_back(Json::array({fast, slow}));
   return json_text(json);

@@ -85,6 +85,7 @@ Scenario read_scenario(const Cells& cells, const fs::path& folder) {
   }
   scenario.l2 = parse_l2_start(lower_case(cells.text("l2", std::string(name_of(scenario.l2)))));
   for (const auto& [name, value] : cells.assignments("params")) scenario.params[name] = value;
+  for (const auto& [key, value] : cells.assignments("set")) scenario.overrides[key] = value;
   scenario.timing_only = true;
   scenario.expect.clear();
   return scenario;
@@ -100,16 +101,18 @@ Measurement read_measurement(const Cells& cells, Index line, const fs::path& fol
                   .scenario = read_scenario(cells, folder),
                   .time_us = cells.microseconds("measured_us").value_or(0),
                   .busy_us = {},
-                  .source = cells.text("source")};
+                  .source = cells.text("source"),
+                  .family = lower_case(cells.text("family")),
+                  .kind = cells.text("class")};
   if (row.time_us == 0) throw RequestError("measured_us must be given, and above 0");
   for (const Pipe pipe : kPipes) row.busy_us[pipe] = cells.microseconds(busy_column(pipe));
   return row;
 }
 
 std::vector<std::string> known_columns() {
-  std::vector<std::string> names{"kernel", "measured_us", "params",        "chip",
-                                 "l2",     "id",          "group",         "known",
-                                 "fitted", "source",      "format_version"};
+  std::vector<std::string> names{
+      "kernel", "measured_us", "params", "chip",           "l2",     "id",    "group",
+      "known",  "fitted",      "source", "format_version", "family", "class", "set"};
   for (const Pipe pipe : kPipes) names.push_back(busy_column(pipe));
   return names;
 }

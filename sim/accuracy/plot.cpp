@@ -80,9 +80,9 @@ struct Panel {
   std::string point(const Prediction& row, double value) const {
     const Measurement& measured = row.measured;
     return dot(left + decades.offset(std::log10(measured.time_us)), kBottom - up.offset(value),
-               measured.fitted  ? "fitted"
-               : measured.exact ? "exact"
-                                : "approximate",
+               !measured.exact   ? "approximate"
+               : measured.fitted ? "fitted"
+                                 : "exact",
                measured.id + ": " + percent_change(measured.time_us, row.predicted.time_us));
   }
 };

@@ -18,6 +18,7 @@ __thread std::int64_t block_num = 0;
 Core::Core(exec::CoreRun& run, Runtime& runtime, KernelType type)
     : system_workspace(runtime.system_workspace), run_(run), runtime_(runtime), type_(type) {
   run.modes().sync = run.machine().auto_sync == false ? check::Sync::manual : check::Sync::compiler;
+  run.program().has_own_head = true;
   run.on_resume = [this] { make_current(); };
 }
 

@@ -52,6 +52,11 @@ class Core {
   void count_as_library(const Call& at) {
     run_.tally().clues.library_calls.insert(run_.calls().site_of(place_of(at)));
   }
+  /// Keeps the scalar unit busy for as long as a call of the vendor's would.
+  void spend(Index CallFigures::* call) {
+    run_.program().delay_issue(run_.chip().figures->calls.*call);
+    if (call == &CallFigures::queue) ++run_.program().queue_calls;
+  }
   /// Sets a flag and waits for it, as the vendor's library does between the steps of one call.
   void order(Pipe from, Pipe to, const Call& at);
 

@@ -28,6 +28,12 @@ Thing& initialised(Thing* thing, const Call& at) {
                        at);
 }
 
+Queues& queues_for(Index CallFigures::* call) {
+  Core& core = Core::current();
+  core.spend(call);
+  return core.queues;
+}
+
 }  // namespace
 
 // Event ids
@@ -330,7 +336,8 @@ Pool* init_pool(Pool* parent, Buffer buffer, Index bytes, const Pool* shared, co
 }
 
 Queue* init_buffer(Pool* pool, const QueueKind& kind, Index copies, Index bytes, const Call& at) {
-  return Core::current().queues.init_buffer(initialised(pool, at), kind, copies, bytes, at);
+  return queues_for(&CallFigures::init_buffer)
+      .init_buffer(initialised(pool, at), kind, copies, bytes, at);
 }
 
 Index& cursor_of(Pool* pool, Buffer buffer, const Call& at) {
@@ -357,19 +364,19 @@ Operand buffer_of(Queue* buffer, DType dtype, const Call& at) {
 }
 
 Operand alloc_tensor(Queue* queue, DType dtype, const Call& at) {
-  return Core::current().queues.alloc(initialised(queue, at), dtype, at);
+  return queues_for(&CallFigures::queue).alloc(initialised(queue, at), dtype, at);
 }
 
 void enqueue(Queue* queue, const Operand& tensor, Event ready, const Call& at) {
-  Core::current().queues.enqueue(initialised(queue, at), tensor, ready, at);
+  queues_for(&CallFigures::queue).enqueue(initialised(queue, at), tensor, ready, at);
 }
 
 Operand dequeue(Queue* queue, const Operand& wanted, DType dtype, Event ready, const Call& at) {
-  return Core::current().queues.dequeue(initialised(queue, at), wanted, dtype, ready, at);
+  return queues_for(&CallFigures::queue).dequeue(initialised(queue, at), wanted, dtype, ready, at);
 }
 
 void free_tensor(Queue* queue, const Operand& tensor, const Call& at) {
-  Core::current().queues.free(initialised(queue, at), tensor, at);
+  queues_for(&CallFigures::queue).free(initialised(queue, at), tensor, at);
 }
 
 void free_all_events(Queue* queue, const Call& at) {

@@ -17,6 +17,18 @@ double rate(Reader& reader, const std::string& key) {
   return reader.number(key, "B/cycle", {1, 1e6});
 }
 
+/// For a key that files of version 1 may lack. `absent` gives the timing that they were made for.
+double optional(Reader& reader, const std::string& key, std::string_view unit, Range range,
+                double absent) {
+  reader.allow(key);
+  return reader.has(key) ? reader.number(key, unit, range) : absent;
+}
+
+Index optional_cycles(Reader& reader, const std::string& key, Index absent = 0) {
+  reader.allow(key);
+  return reader.has(key) ? cycles(reader, key) : absent;
+}
+
 VectorFigures read_vector(Reader& reader) {
   VectorFigures vector{
       .costs = {},
@@ -29,8 +41,7 @@ VectorFigures read_vector(Reader& reader) {
        {std::tuple{"vector.gather_elements_per_cycle", "elements/cycle", &vector.gather_elements},
         {"vector.gather_block_bytes_per_cycle", "B/cycle", &vector.gather_block_bytes},
         {"vector.sort_elements_per_cycle", "elements/cycle", &vector.sort_elements}}) {
-    reader.allow(key);
-    if (reader.has(key)) *figure = reader.number(key, unit, {0.01, 4096});
+    *figure = optional(reader, key, unit, {0.01, 4096}, *figure);
   }
   std::map<std::string_view, VectorFigures::Cost> classes;
   for (const Op op : kOps) {
@@ -73,6 +84,9 @@ TransferFigures read_transfer(Reader& reader) {
           .miss_share = reader.number("transfer.miss_rate_share", "of the rate", {0.001, 1}),
           .hit_request = reader.number("transfer.hit_request_cycles", "cycles", {0, 1000}),
           .miss_request = reader.number("transfer.miss_request_cycles", "cycles", {0, 1000}),
+          .row_miss = optional(reader, "transfer.row_miss_cycles", "cycles", {0, 1000}, 0),
+          .split_row = optional(reader, "transfer.split_row_cycles", "cycles", {0, 1000}, 0),
+          .ragged_row = optional(reader, "transfer.ragged_row_cycles", "cycles", {0, 1000}, 0),
           .l1_conflict = reader.number("transfer.l1_conflict_share", "cycles/cycle", {0, 10}),
           .flags_drain = reader.flag("transfer.flags_drain")};
 }
@@ -83,6 +97,11 @@ SharedFigures read_shared(Reader& reader, double clock_mhz) {
   };
   const auto bytes = [&](const std::string& key) { return reader.number(key, "B", {0, 4096}); };
   return {.l2_rate = rate(reader, "l2.bytes_per_cycle"),
+          .l2_usable = optional(reader, "l2.usable_share", "of the capacity", {0.01, 1}, 1),
+          .l2_age_spread = optional(reader, "l2.age_spread", "of the capacity", {0, 1}, 0),
+          .port_rate = optional(reader, "l2.port_bytes_per_cycle", "B/cycle", {1, 1e6}, 1e6),
+          .atomic_turn = optional(reader, "l2.atomic_turn_cycles", "cycles", {0, 1000}, 0),
+          .bypass_holds_stores = reader.flag("l2.bypass_holds_stores"),
           .hbm_read_rate = bandwidth("hbm.read_gb_per_s"),
           .hbm_write_rate = bandwidth("hbm.write_gb_per_s"),
           .hbm_latency = cycles(reader, "hbm.latency_cycles"),
@@ -91,17 +110,31 @@ SharedFigures read_shared(Reader& reader, double clock_mhz) {
           .same_line_bytes = bytes("hbm.same_line_bytes")};
 }
 
+CallFigures read_calls(Reader& reader) {
+  return {.queue = optional_cycles(reader, "calls.queue_cycles"),
+          .init_buffer = optional_cycles(reader, "calls.init_buffer_cycles"),
+          .matmul_start = optional_cycles(reader, "calls.matmul_start_cycles"),
+          .matmul_block = optional_cycles(reader, "calls.matmul_block_cycles"),
+          .matmul_panel_block = optional_cycles(reader, "calls.matmul_mdl_block_cycles")};
+}
+
 ControlFigures read_control(Reader& reader, double clock_mhz) {
-  const auto nanoseconds = [&](const std::string& key) {
-    return static_cast<Index>(std::llround(reader.number(key, "ns", {0, 1e6}) * clock_mhz / 1000));
+  const auto in_cycles = [&](double nanoseconds) {
+    return static_cast<Index>(std::llround(nanoseconds * clock_mhz / 1000));
   };
-  return {.launch = nanoseconds("launch.task_ns"),
-          .dispatch = nanoseconds("launch.per_core_ns"),
+  const Index issue = cycles(reader, "scalar.issue_cycles");
+  const Index ub_access = cycles(reader, "scalar.ub_access_cycles");
+  return {.launch = in_cycles(reader.number("launch.task_ns", "ns", {0, 1e6})),
+          .dispatch = in_cycles(reader.number("launch.per_core_ns", "ns", {0, 1e6})),
+          .cold_start = in_cycles(optional(reader, "launch.cold_start_ns", "ns", {0, 1e6}, 0)),
           .block_start = cycles(reader, "launch.block_start_cycles"),
-          .issue = cycles(reader, "scalar.issue_cycles"),
+          .usual_head = optional_cycles(reader, "launch.usual_head_cycles"),
+          .issue = issue,
+          .mask_issue = optional_cycles(reader, "scalar.mask_issue_cycles", issue),
           .transfer_issue = cycles(reader, "scalar.transfer_issue_cycles"),
           .queue_depth = reader.whole("scalar.queue_depth", "instructions", {1, 4096}),
-          .ub_access = cycles(reader, "scalar.ub_access_cycles"),
+          .ub_access = ub_access,
+          .ub_write = optional_cycles(reader, "scalar.ub_write_cycles", ub_access),
           .gm_access = cycles(reader, "scalar.gm_access_cycles"),
           .flag = cycles(reader, "sync.flag_cycles"),
           .cross_core_flag = cycles(reader, "sync.cross_core_flag_cycles"),
@@ -127,6 +160,7 @@ ChipFigures read_figures(Reader& reader, const Chip& chip) {
   figures.cube = read_cube(reader);
   figures.vector = read_vector(reader);
   figures.control = read_control(reader, chip.clock_mhz);
+  figures.calls = read_calls(reader);
   return figures;
 }
 

@@ -38,16 +38,29 @@ struct PathFigures {
 
 struct ControlFigures {
   Index launch = 0;
-  Index dispatch = 0;  ///< Between the starts of successive cores.
+  Index dispatch = 0;    ///< Between the starts of successive cores.
+  Index cold_start = 0;  ///< More for a launch whose code is not in L2.
   Index block_start = 0;
+  Index usual_head = 0;  ///< The part of `block_start` that a kernel's own set-up takes.
   Index issue = 0;
+  Index mask_issue = 0;  ///< Of a vector call that sets the mask.
   Index transfer_issue = 0;
   Index queue_depth = 1;
-  Index ub_access = 0;  ///< By the scalar unit.
+  Index ub_access = 0;  ///< A read by the scalar unit.
+  Index ub_write = 0;
   Index gm_access = 0;
   Index flag = 0;
   Index cross_core_flag = 0;
   Index block_barrier = 0;
+};
+
+/// What the scalar unit spends in Ascend C's calls, beside issuing their instructions.
+struct CallFigures {
+  Index queue = 0;
+  Index init_buffer = 0;
+  Index matmul_start = 0;
+  Index matmul_block = 0;
+  Index matmul_panel_block = 0;  ///< Where whole panels are loaded at once.
 };
 
 struct VectorFigures {
@@ -83,12 +96,20 @@ struct TransferFigures {
   double miss_share = 1;  ///< Of a path's rate, for reads from HBM.
   double hit_request = 0;
   double miss_request = 0;
+  double row_miss = 0;    ///< A line that L2 lacks, in a read of rows that lie apart.
+  double split_row = 0;   ///< More for a row of ND-to-NZ that starts inside a line and leaves it.
+  double ragged_row = 0;  ///< The same, if it also starts inside a sector.
   double l1_conflict = 0;
   bool flags_drain = false;
 };
 
 struct SharedFigures {
   double l2_rate = 1;
+  double l2_usable = 1;
+  double l2_age_spread = 0;
+  double port_rate = 1;
+  double atomic_turn = 0;
+  bool bypass_holds_stores = false;
   double hbm_read_rate = 1;
   double hbm_write_rate = 1;
   Index hbm_latency = 0;  ///< On top of the path's.
@@ -100,6 +121,7 @@ struct SharedFigures {
 struct ChipFigures {
   PerBuffer<PerBuffer<PathFigures>> paths;  ///< [from][to]
   ControlFigures control;
+  CallFigures calls;
   VectorFigures vector;
   CubeFigures cube;
   TransferFigures transfer;

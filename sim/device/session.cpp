@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "device/assumptions.hpp"
 #include "device/read_back.hpp"
 #include "device/recorder.hpp"
 #include "tiksim/error.hpp"
@@ -135,6 +136,9 @@ void Session::launch(LaunchRequest request, check::Place at) {
       where, on_progress};
   kept_.push_back({exec::run_launch(machine_, plan, tally_), where.site});
 
+  for (const timing::BlockProgram& block : kept_.back().launch.programs)
+    queue_calls_ += block.program.queue_calls;
+
   const bool warms_up = options_.l2 == L2Start::warm;
   launch_list_.push_back({std::move(request.name), request.blocks});
   time(kept_.back(), launch_list_.back(), !warms_up);
@@ -142,8 +146,9 @@ void Session::launch(LaunchRequest request, check::Place at) {
 }
 
 void Session::time(const Launched& launched, LaunchTime& entry, bool observed) {
-  if (!l2_) l2_.emplace(chip().l2_bytes);
-  if (!timeline_) timeline_.emplace(chip(), *l2_);
+  const bool is_cold = !l2_;
+  if (is_cold) l2_.emplace(timing::empty_l2(chip()));
+  if (!timeline_) timeline_.emplace(chip(), *l2_, is_cold);
   const timing::Cycle begin = timeline_->now();
   if (observed) {
     advisor_.begin_launch(launched.launch, launched.site);
@@ -179,6 +184,7 @@ void Session::finish(Report& report, bool completed) {
   }
   if (explainer_) report.explanation = explainer_->explain();
   fill_counts(report);
+  weigh_assumptions(report, chip(), queue_calls_);
 }
 
 void Session::finish_recorders(Report& report) {

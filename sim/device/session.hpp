@@ -100,6 +100,7 @@ class Session {
   std::set<Unit> units_;
   std::vector<LaunchTime> launch_list_;
   std::deque<Launched> kept_;  // For recorders, and for the second pass of a warm run.
+  Index queue_calls_ = 0;
   std::optional<L2Cache> l2_;
   std::optional<timing::Timeline> timeline_;
   advice::Advisor advisor_;

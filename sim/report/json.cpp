@@ -217,6 +217,11 @@ void map(Node node, Tolerance& tolerance) {
   if (node.reading || tolerance.of_nearby > 0) node("nearby_limit", tolerance.nearby_limit);
 }
 
+void map(Node node, Assumption& assumption) {
+  node("figure", assumption.figure);
+  node("share", assumption.share);
+}
+
 void map(Node node, LaunchTime& launch) {
   node("name", launch.name);
   node("blocks", launch.blocks);
@@ -366,6 +371,7 @@ void map(Node node, Report& report) {
   node("figures", report.figures);
   if (node.reading || !report.tiling.empty()) node("tiling", report.tiling);
   if (node.reading || report.library_share > 0) node("library_share", report.library_share);
+  if (node.reading || !report.assumptions.empty()) node("assumptions", report.assumptions);
   node("notes", report.notes);
   node("printed", report.printed);
   node("explanation", report.explanation);

@@ -217,8 +217,12 @@ std::string remarks(const Report& report, Palette palette) {
         label("Library", palette), 100 * report.library_share);
   }
   for (const std::string& note : report.notes) text += label("Note", palette) + note + '\n';
+  for (const auto& [figure, share] : report.assumptions) {
+    text += fmt::format("{}{} has not been measured, and accounts for up to {:.0f}% of the time\n",
+                        label("Assumed", palette), figure, 100 * share);
+  }
   if (report.timing && !report.calibrated) {
-    text += label("Note", palette) + "this chip's timing was not checked against silicon\n";
+    text += label("Note", palette) + "this run's timing was not checked against silicon\n";
   }
   return text;
 }

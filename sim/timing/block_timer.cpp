@@ -72,8 +72,7 @@ void BlockTimer::issue(bool overflow) {
         hold_ = {Stall::queue_full, slot.freed};
       }
     }
-    const Cycle cycles = (record.is_transfer ? control_.transfer_issue : control_.issue) +
-                         record.inserted * control_.issue;
+    const Cycle cycles = cycles_to_issue(record);
     scalar_tally.busy += cycles;
     scalar_.cycle += cycles;
     pipe.queue.push_back({next_step_, next_wait_, scalar_, hold_, cycles});
@@ -81,6 +80,15 @@ void BlockTimer::issue(bool overflow) {
     scalar_.after = link(next_step_, Moment::issue, Cause::issue);
     while (next_wait_ < waits_.size() && waits_[next_wait_].waiter == next_step_) ++next_wait_;
   }
+}
+
+Cycle BlockTimer::cycles_to_issue(const Record& record) {
+  Cycle cycles = record.sets_mask ? control_.mask_issue : control_.issue;
+  if (record.is_transfer && record.pipe != Pipe::S) cycles = control_.transfer_issue;
+  const std::vector<Delay>& delays = block_.program.delays();
+  if (next_delay_ < delays.size() && delays[next_delay_].step == next_step_)
+    cycles += delays[next_delay_++].cycles;
+  return cycles + record.inserted * control_.issue;
 }
 
 /// Finds when the pipe's front starts, if all that it waits for is known.

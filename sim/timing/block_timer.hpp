@@ -78,6 +78,7 @@ class BlockTimer {
   };
 
   void issue(bool overflow);
+  Cycle cycles_to_issue(const Record& record);
   void resolve(Pipe pipe);
   bool await_signals(Step step, Timed& start);
   void raise_signals(Step step, const Timed& when);
@@ -102,6 +103,7 @@ class BlockTimer {
 
   Step next_step_ = 0;
   std::uint32_t next_wait_ = 0;
+  std::uint32_t next_delay_ = 0;
   Timed scalar_;  ///< When the scalar unit is free to issue.
   Hold hold_;
   std::optional<Step> arrived_at_;  ///< The barrier whose signal is already raised.

@@ -44,8 +44,8 @@ Cost copy_cost(const isa::Footprint& footprint, const ChipFigures& figures) {
   if (from == GM || to == GM) {
     Transfer& transfer = cost.transfer.emplace(gm_side(footprint));
     transfer.rate = path.rate;
-    if (footprint.op == Op::data_move_nd2nz)
-      transfer.rate = std::min(path.rate, figures.transfer.nd2nz_rate);
+    transfer.to_fractals = footprint.op == Op::data_move_nd2nz;
+    if (transfer.to_fractals) transfer.rate = std::min(path.rate, figures.transfer.nd2nz_rate);
     transfer.min_cycles = figures.transfer.min_cycles;
     transfer.into_l1 = to == L1;
   } else {
@@ -102,8 +102,11 @@ struct FormCost {
   Cost operator()(const isa::VectorForm auto& form) const {
     return vector_cost(form, footprint.op, figures.vector);
   }
-  Cost operator()(const isa::OneOf<isa::ScalarRead, isa::ScalarWrite> auto& /*access*/) const {
+  Cost operator()(const isa::ScalarRead& /*read*/) const {
     return {.work = figures.control.ub_access};
+  }
+  Cost operator()(const isa::ScalarWrite& /*write*/) const {
+    return {.work = figures.control.ub_write};
   }
   Cost operator()(const isa::ScalarWork& work) const { return {.work = work.cycles}; }
   Cost operator()(const isa::CacheClean& /*clean*/) const {

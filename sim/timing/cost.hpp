@@ -16,6 +16,7 @@ struct Transfer {
   L2Cache::Kind kind = L2Cache::Kind::read;
   bool bypass = false;
   bool into_l1 = false;
+  bool to_fractals = false;
 
   bool operator==(const Transfer&) const = default;
 };

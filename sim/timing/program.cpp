@@ -16,6 +16,14 @@ std::uint32_t scalar_line_of(Index address) {
   return static_cast<std::uint32_t>(address / isa::kScalarLineBytes + 1);
 }
 
+/// The scalar cache fills a line through L2, as any transfer does.
+Cost line_fetch(Index address, const ChipFigures& figures) {
+  return {.latency = figures.control.gm_access,
+          .transfer =
+              Transfer{.span = {round_down(address, isa::kScalarLineBytes), isa::kScalarLineBytes},
+                       .rate = isa::kScalarLineBytes}};
+}
+
 static_assert(sizeof(Record) == 16 && sizeof(Wait) == 8);
 
 }  // namespace
@@ -31,7 +39,7 @@ Step Program::append(const isa::Instruction& instruction, const isa::Footprint& 
     const isa::Access& access = footprint.accesses.front();
     if (std::get<isa::ScalarRead>(instruction).uncached ||
         misses_scalar_cache(access.operand, access.span.start))
-      cost.work = figures_->control.gm_access;
+      cost = line_fetch(access.span.start, *figures_);
   } else if (const auto* clean = std::get_if<isa::CacheClean>(&instruction)) {
     for (std::uint32_t& line : scalar_lines_) {
       if (!clean->element || line == scalar_line_of(clean->element.address())) line = 0;
@@ -85,6 +93,13 @@ void Program::add_signal(Step step, SignalId signal) {
 }
 
 void Program::add_await(Step step, SignalId signal) { awaits_.push_back({step, signal}); }
+
+void Program::delay_issue(Index cycles) {
+  if (cycles == 0) return;
+  const auto step = static_cast<Step>(records_.size());
+  if (delays_.empty() || delays_.back().step != step) delays_.push_back({step});
+  delays_.back().cycles += cycles;
+}
 
 void Program::close() {
   drop_implied_waits();

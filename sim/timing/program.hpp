@@ -41,6 +41,12 @@ struct Wait {
   bool handover : 1 = false;
 };
 
+/// Work of the scalar unit before it issues a step.
+struct Delay {
+  Step step = 0;
+  std::uint32_t cycles = 0;
+};
+
 struct SignalUse {
   Step step = 0;
   SignalId signal = 0;
@@ -67,6 +73,9 @@ class Program {
   /// `step` is on the scalar pipe. A `block_barrier` signals first and then awaits.
   void add_await(Step step, SignalId signal);
 
+  /// The scalar unit works for that long before it issues the next step.
+  void delay_issue(Index cycles);
+
   /// No more steps follow.
   void close();
 
@@ -74,11 +83,16 @@ class Program {
 
   const std::vector<Record>& records() const { return records_; }
   const std::vector<Wait>& waits() const { return waits_; }
+  const std::vector<Delay>& delays() const { return delays_; }
   const std::vector<SignalUse>& signals() const { return signals_; }
   const std::vector<SignalUse>& awaits() const { return awaits_; }
   Transfer transfer_of(const Record& record) const;
   /// Cycles of work, were there no other core.
   Index unhindered_work(Step step) const;
+
+  /// The kernel's set-up is among its steps and delays, so the usual one is not charged.
+  bool has_own_head = false;
+  Index queue_calls = 0;  ///< Of Ascend C, whose cost is among the delays.
 
  private:
   std::size_t shape_number(Transfer transfer);
@@ -90,6 +104,7 @@ class Program {
   std::vector<Record> records_;
   std::vector<Transfer> shapes_;  ///< Starting at address 0.
   std::vector<Wait> waits_;
+  std::vector<Delay> delays_;
   std::vector<SignalUse> signals_;
   std::vector<SignalUse> awaits_;
   PerPipe<Step> steps_to_last_;                  ///< The last step of each pipe, plus one.

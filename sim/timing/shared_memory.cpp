@@ -16,10 +16,20 @@ double SharedMemory::Channel::carry(double cycles, Cycle now) {
 }
 
 SharedMemory::SharedMemory(const SharedFigures& figures, L2Cache& cache)
-    : figures_(figures), cache_(cache), fetches_(std::size_t{1} << kFetchBits) {}
+    : figures_(figures),
+      cache_(cache),
+      fetches_(std::size_t{1} << kFetchBits),
+      atomics_(fetches_) {}
 
-SharedMemory::Fetch& SharedMemory::fetch_of(Index line) {
-  return fetches_[static_cast<std::uint64_t>(line) * 0x9E37'79B9'7F4A'7C15ULL >> (64 - kFetchBits)];
+SharedMemory::Fetch& SharedMemory::entry_of(std::vector<Fetch>& table, Index line) {
+  return table[static_cast<std::uint64_t>(line) * 0x9E37'79B9'7F4A'7C15ULL >> (64 - kFetchBits)];
+}
+
+/// Two vector cores share one, for their reads and their writes.
+SharedMemory::Port& SharedMemory::port_of(CoreId core) {
+  const std::size_t number = core.kind == CoreKind::vector ? core.index | 1 : 2 * core.index;
+  if (number >= ports_.size()) ports_.resize(number + 1);
+  return ports_[number];
 }
 
 /// L2 moves whole sectors, and an atomic add moves them twice.
@@ -45,7 +55,7 @@ void SharedMemory::serve(Chunk& chunk, Cycle now) {
   const L2Cache::Traffic& traffic = chunk.traffic =
       cache_.access(chunk.span, chunk.kind, chunk.bypass);
   const Index line = chunk.span.start / L2Cache::kLineBytes;
-  Fetch& fetch = fetch_of(line);
+  Fetch& fetch = entry_of(fetches_, line);
   const bool reads = chunk.kind == L2Cache::Kind::read;
   chunk.follows = reads && fetch.line == line && fetch.core != chunk.core &&
                   fetch.served + figures_.hbm_latency > chunk.start;
@@ -56,8 +66,23 @@ void SharedMemory::serve(Chunk& chunk, Cycle now) {
   const double from_l2 = reads ? l2_reads_.carry(std::max(l2_cycles(chunk), fetching), now)
                                : l2_writes_.carry(l2_cycles(chunk), now);
   chunk.served = std::max(from_l2, hbm_.carry(fetching + writing_back, now));
+  Port& port = port_of(chunk.core);
+  chunk.served = std::max(chunk.served,
+                          port.channel.carry(chunk.span.total_bytes() / figures_.port_rate, now));
+  if (reads && chunk.bypass) port.held_until = chunk.served;
+  if (!reads && figures_.bypass_holds_stores)
+    chunk.served = std::max(chunk.served, port.held_until);
+  if (chunk.kind == L2Cache::Kind::add) {  // Atomics on one line take turns.
+    Fetch& last = entry_of(atomics_, line);
+    if (last.line == line)
+      chunk.served = std::max(chunk.served, last.served + figures_.atomic_turn);
+    last = {line, chunk.core, chunk.served};
+  }
   if (chunk.follows) chunk.served = std::max(chunk.served, fetch.served);
-  if (reads && traffic.miss_requests > 0) fetch = {line, chunk.core, chunk.served};
+  if (chunk.follows)
+    chunk.traffic.absent_lines = std::max(traffic.absent_lines, fetch.absent_lines);
+  if (reads && traffic.miss_requests > 0)
+    fetch = {line, chunk.core, chunk.served, traffic.absent_lines};
 }
 
 }  // namespace tiksim::timing

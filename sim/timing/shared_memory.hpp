@@ -37,13 +37,20 @@ class SharedMemory {
     double free_at_ = 0;
   };
 
+  struct Port {
+    Channel channel;
+    double held_until = 0;  ///< By a read that bypasses L2. Stores cannot overtake that.
+  };
+
   struct Fetch {
     Index line = -1;
     CoreId core;
     double served = 0;
+    Index absent_lines = 0;
   };
 
-  Fetch& fetch_of(Index line);
+  static Fetch& entry_of(std::vector<Fetch>& table, Index line);
+  Port& port_of(CoreId core);
   double l2_cycles(const Chunk& chunk) const;
   double fetch_cycles(const Chunk& chunk) const;
 
@@ -52,7 +59,9 @@ class SharedMemory {
   Channel l2_reads_;
   Channel l2_writes_;
   Channel hbm_;
+  std::vector<Port> ports_;
   std::vector<Fetch> fetches_;  ///< The latest chunks that missed, by a hash of their first line.
+  std::vector<Fetch> atomics_;  ///< The latest chunks that added, in the same way.
 };
 
 }  // namespace tiksim::timing

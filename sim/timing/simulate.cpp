@@ -75,11 +75,12 @@ class CoreModule : public sc_core::sc_module, public tlm::tlm_bw_transport_if<Pr
   }
 
   /// Cores are started one after another, in the order of their first blocks.
-  void assign(const BlockProgram& block, std::uint32_t number, const Timed& launch_begin) {
+  void assign(const BlockProgram& block, std::uint32_t number, const Timed& launch_begin,
+              bool is_cold) {
     if (blocks_.empty()) {
       const ControlFigures& control = context_.figures.control;
       free_ = launch_begin;
-      prepare(control.launch + block.block * control.dispatch);
+      prepare(control.launch + block.block * control.dispatch + (is_cold ? control.cold_start : 0));
       wake_.notify(sc_core::SC_ZERO_TIME);
     }
     blocks_.emplace_back(&block, number);
@@ -92,7 +93,9 @@ class CoreModule : public sc_core::sc_module, public tlm::tlm_bw_transport_if<Pr
   void work() {
     while (!blocks_.empty()) {
       if (!timer_) {
-        prepare(context_.figures.control.block_start);
+        const ControlFigures& control = context_.figures.control;
+        const bool has_own_head = blocks_.front().first->program.has_own_head;
+        prepare(std::max<Cycle>(0, control.block_start - (has_own_head ? control.usual_head : 0)));
         timer_.emplace(context_, *blocks_.front().first, blocks_.front().second, free_);
       }
       if (const std::optional<Cycle> due = timer_->advance(now() + kQuantum)) {
@@ -185,6 +188,7 @@ struct Timeline::Model {
   }
 
   double clock_mhz = 0;
+  bool is_cold = false;
   std::unique_ptr<sc_core::sc_simcontext> context;
   std::unique_ptr<MemoryModule> memory;
   Signals signals;
@@ -194,8 +198,16 @@ struct Timeline::Model {
   std::uint32_t programs = 0;
 };
 
-Timeline::Timeline(const Chip& chip, L2Cache& cache) : model_(std::make_unique<Model>()) {
+L2Cache empty_l2(const Chip& chip) {
+  const SharedFigures& figures = chip.figures->shared;
+  return L2Cache(static_cast<Index>(static_cast<double>(chip.l2_bytes) * figures.l2_usable),
+                 figures.l2_age_spread);
+}
+
+Timeline::Timeline(const Chip& chip, L2Cache& cache, bool is_cold)
+    : model_(std::make_unique<Model>()) {
   const Turn turn(model_->context);
+  model_->is_cold = is_cold;
   model_->clock_mhz = chip.clock_mhz;
   model_->memory = std::make_unique<MemoryModule>("memory", chip.figures->shared, cache);
   // No module can be added once a launch has run, so all cores are made now.
@@ -217,8 +229,9 @@ void Timeline::run(const Launch& launch, const Observer& observer) {
     for (const SignalUse& use : block.program.signals()) ++model.signals[use.signal].missing;
     Model::Core& core = model.cores.at(block.core);
     core.used = true;
-    core.module->assign(block, model.programs++, model.end);
+    core.module->assign(block, model.programs++, model.end, model.is_cold);
   }
+  model.is_cold = false;
   sc_core::sc_start();
   for (const auto& [id, core] : model.cores) {
     if (!core.module->idle())

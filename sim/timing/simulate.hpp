@@ -8,11 +8,14 @@
 
 namespace tiksim::timing {
 
+L2Cache empty_l2(const Chip& chip);
+
 /// Times launches one after another, from cycle 0. Callable from any thread.
 class Timeline {
  public:
   /// `cache` keeps its lines from launch to launch, and may be warm from an earlier timeline.
-  Timeline(const Chip& chip, L2Cache& cache);
+  /// If `is_cold`, the first launch has to fetch its code from HBM.
+  Timeline(const Chip& chip, L2Cache& cache, bool is_cold = false);
   Timeline(const Timeline&) = delete;
   Timeline& operator=(const Timeline&) = delete;
   ~Timeline();

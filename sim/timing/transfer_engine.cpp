@@ -11,6 +11,20 @@ constexpr Index kChunkBytes = kChunkRequests * L2Cache::kLineBytes;
 
 Cycle nearest_cycle(double time) { return static_cast<Cycle>(std::lrint(time)); }
 
+bool has_gaps(const Span& span) { return span.count > 1 && span.stride != span.bytes; }
+
+/// ND-to-NZ has to join the parts of a row that starts inside a line and goes on into the next.
+double joining_cycles(const Span& rows, const TransferFigures& figures) {
+  constexpr Index kLine = L2Cache::kLineBytes;
+  if (!has_gaps(rows) || (rows.start % kLine == 0 && rows.stride % kLine == 0)) return 0;
+  double cycles = 0;
+  rows.for_each_run([&](ByteRange row) {
+    if (row.begin % kLine == 0 || row.begin / kLine == (row.end - 1) / kLine) return;
+    cycles += row.begin % L2Cache::kSectorBytes == 0 ? figures.split_row : figures.ragged_row;
+  });
+  return cycles;
+}
+
 }  // namespace
 
 TransferEngine::TransferEngine(const Transfer& transfer, Cycle start, Cycle latency,
@@ -64,10 +78,17 @@ void TransferEngine::account(const Chunk& served, Cycle held) {
     return from_hbm ? std::max(requests * limits.miss_request, bytes / miss_rate)
                     : std::max(requests * limits.hit_request, bytes / transfer_.rate);
   };
-  const double own = cycles(traffic.hit_requests, traffic.hit_bytes, served.follows) +
-                     cycles(traffic.miss_requests, traffic.miss_bytes, true);
-  throttled_ += own - cycles(traffic.hit_requests, traffic.hit_bytes, false) -
-                cycles(traffic.miss_requests, traffic.miss_bytes, false);
+  const double as_hits = cycles(traffic.hit_requests, traffic.hit_bytes, false) +
+                         cycles(traffic.miss_requests, traffic.miss_bytes, false);
+  double own = cycles(traffic.hit_requests, traffic.hit_bytes, served.follows) +
+               cycles(traffic.miss_requests, traffic.miss_bytes, true);
+  // Rows that lie apart cannot be streamed from HBM: each new line is a fetch of its own.
+  if (served.kind == L2Cache::Kind::read && has_gaps(served.span)) {
+    const Index others = traffic.hit_requests + traffic.miss_requests - traffic.absent_lines;
+    own = std::max(own, traffic.absent_lines * limits.row_miss + others * limits.hit_request);
+  }
+  throttled_ += own - as_hits;
+  if (transfer_.to_fractals) own = std::max(own, as_hits + joining_cycles(served.span, limits));
 
   // What the slower sending has cost was time spent waiting for HBM, and is not paid again.
   const bool reaches_hbm = served.follows || traffic.miss_requests > 0;

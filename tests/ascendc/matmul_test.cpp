@@ -6,6 +6,7 @@
 #include <random>
 
 #include "ascendc/rig.hpp"
+#include "tiksim/chips.hpp"
 
 namespace tiksim::test {
 namespace {
@@ -156,6 +157,23 @@ TEST_F(Matmul, TheTilingShowsInBytesAndTimeAndOneThatDoesNotFitIsAFinding) {
   const Report too_deep = run_with(32, 64);
   EXPECT_EQ(findings_of(too_deep), "capacity 20");
   EXPECT_THAT(to_text(too_deep), says("1,048,576 B of L1", "steps and depths"));
+}
+
+TEST_F(AscendC, TheScalarUnitPaysForEachQueueCall) {
+  const auto scalar_cycles = [&](const char* cost) {
+    options.chip = load_chip("910b3", {{"calls.queue_cycles", cost}});
+    const Result result = run_entry(R"(
+      TPipe pipe;
+      TQueBind<TPosition::VECIN, TPosition::VECOUT, 1> queue;
+      pipe.InitBuffer(queue, 1, 256);
+      auto tile = queue.AllocTensor<float>();
+      DataCopy(tile, xGm, 64);
+      queue.EnQue(tile);
+      DataCopy(yGm, queue.DeQue<float>(), 64);
+      queue.FreeTensor(tile);)");
+    return result.report.timing.value().pipes[Pipe::S].busy_us * 1800;
+  };
+  EXPECT_NEAR(scalar_cycles("100") - scalar_cycles("0"), 400, 0.01);
 }
 
 TEST_F(Matmul, TheHostsTilingCoversTheProductAndFitsTheBuffers) {

@@ -48,6 +48,19 @@ TEST(L2Cache, ALoopHitsOnlyIfItFits) {
   }
 }
 
+TEST(L2Cache, WithAgesThatDifferALoopLosesItsHitsGradually) {
+  const auto hit_share = [](Index kib) {
+    L2Cache cache(8 << 20, 1);
+    for (int pass = 0; pass < 3; ++pass) cache.access({0, kib << 10}, Kind::read, false);
+    return static_cast<double>(cache.access({0, kib << 10}, Kind::read, false).hit_bytes >> 10) /
+           kib;
+  };
+  EXPECT_EQ(hit_share(8000), 1);
+  EXPECT_GT(hit_share(8500), 0.5);
+  EXPECT_LT(hit_share(10'000), hit_share(8500));
+  EXPECT_EQ(hit_share(20'000), 0);
+}
+
 TEST(L2Cache, ALongStreamEvictsAllButWhatStaysInUse) {
   constexpr Index kMiB = 1 << 20;
   L2Cache cache(4 * kMiB);

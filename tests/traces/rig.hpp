@@ -42,7 +42,12 @@ class Traced : public ::testing::Test {
   }
   Report record_relay(std::map<std::string, ParamValue> params = {},
                       const trace::Limits& limits = {}) {
-    return record({"relay", relay}, {.params = std::move(params), .timing_only = true}, limits);
+    // A cold start would outweigh so small a kernel.
+    return record({"relay", relay},
+                  {.chip = load_chip("910b3", {{"launch.cold_start_ns", "0"}}),
+                   .params = std::move(params),
+                   .timing_only = true},
+                  limits);
   }
   void record_awkward();
 

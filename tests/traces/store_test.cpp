@@ -90,8 +90,8 @@ TEST_P(WholeTrace, AddsUpToTheReport) {
 
   // The path has no gap, and all of it but the starts of tasks and blocks is some instruction's.
   const ControlFigures& control = options.chip.figures->control;
-  const Index longest_start =
-      control.launch + control.dispatch * std::ssize(timing.cores) + control.block_start;
+  const Index longest_start = control.launch + control.cold_start +
+                              control.dispatch * std::ssize(timing.cores) + control.block_start;
   const json path = ask({trace::View::critical_path});
   Index reached = 0;
   for (const json& step : path["steps"]) {

@@ -156,7 +156,11 @@ void multiply_batches(Multiplier& cube, const Product& whole, const Batches& bat
 }  // namespace
 
 void init_matmul(Product& product, const CubeTiling& tiling) {
-  if (product.number == 0) product.number = ++Core::current().matmul.objects;
+  Core& core = Core::current();
+  if (product.number == 0) {
+    product.number = ++core.matmul.objects;
+    core.spend(&CallFigures::matmul_start);
+  }
   product.tiling = tiling;
   product.iterating = false;
 }

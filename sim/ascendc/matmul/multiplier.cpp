@@ -231,6 +231,8 @@ void Multiplier::multiply(const Product& product, bool accumulates, const Operan
   for (Index k = tile.k; k < end; ++k) {
     const bool is_first = k == tile.k;
     const bool is_last = k + 1 == end;
+    core_.spend(product.loads_panels ? &CallFigures::matmul_panel_block
+                                     : &CallFigures::matmul_block);
     // One flag covers both copies, and both panels are freed together. The vendor's class must do
     // the same: with one buffer, its published times of MTE2 and MTE1 add up to the total.
     const bool copies_a = a_.fetch(product, tile.m, k, at);

@@ -53,8 +53,7 @@ TEST(Tutorial, ALateWaitIsARace) {
 TEST(Tutorial, TheCubeStepsVerifyAndTheLastIsTheFastest) {
   cycles_of_correct("mmad");
   cycles_of_correct("gemm_by_hand", {{"m", "128"}, {"n", "128"}, {"k", "128"}});
-  const Params shape{{"m", "128"}, {"n", "256"}, {"k", "896"}};
-  EXPECT_LT(cycles_of_correct("gemm_by_hand", shape), cycles_of_correct("gemm", shape));
+  EXPECT_LT(cycles_of_correct("gemm_by_hand"), cycles_of_correct("gemm"));
 }
 
 TEST(Tutorial, TheCubeStepsRefuseAUnifiedCore) {

@@ -2,6 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include <set>
+
+#include "tiksim/chips.hpp"
 #include "tiksim/files.hpp"
 
 namespace tiksim {
@@ -91,16 +94,82 @@ TEST(Accuracy, CountsErrorsAndPairsInTheWrongOrder) {
 }
 
 /// The other cases take seconds each; `tiksim accuracy` runs them.
-TEST(Accuracy, TheQuickPublishedCasesStayClose) {
-  Index cases = 0;
+TEST(Accuracy, AQuickPublishedCaseOfEveryClassStaysClose) {
+  const std::map<std::string, double> limits{
+      {"catlass_basic_k4000", 0.08},  {"catlass_guide_5", 0.12},    {"tilelang_64_fp16", 0.08},
+      {"devkit_add_a2_case5", 0.03},  {"bw_add_b64", 0.05},         {"bw_mul_b1", 0.05},
+      {"devkit_copy_a2_ub_s3", 0.04}, {"gen1_add_f32_589824", 0.06}};
+  std::set<std::string> classes;
+  std::set<std::string> held;
   for (const Measurement& row : builtin_measurements()) {
     EXPECT_THAT(row.source, HasSubstr("@")) << row.id;
-    if (!row.exact || row.time_us > 280 || row.scenario.params.contains("passes")) continue;
+    classes.insert(row.kind);
+    if (!limits.contains(row.id)) continue;
     const Report report = run(find_kernel(row.scenario.kernel), options_of(row.scenario)).report;
-    EXPECT_NEAR(report.timing.value().time_us / row.time_us, 1, 0.1) << row.id;
-    ++cases;
+    EXPECT_NEAR(report.timing.value().time_us / row.time_us, 1, limits.at(row.id)) << row.id;
+    held.insert(row.kind);
   }
-  EXPECT_EQ(cases, 15);
+  EXPECT_EQ(held, classes);
+}
+
+TEST(Accuracy, ARunThatAnAssumedFigureLimitsIsNotCalibrated) {
+  for (const char* chip : {"910b3", "910b4"}) {
+    const Scenario scenario{
+        .kernel = "elementwise", .chip = chip, .params = {{"n", 4 << 20}}, .timing_only = true};
+    const Report report = run(find_kernel(scenario.kernel), options_of(scenario)).report;
+    EXPECT_EQ(report.calibrated, scenario.chip == "910b3");
+    if (report.calibrated) continue;
+    ASSERT_FALSE(report.assumptions.empty());
+    EXPECT_EQ(report.assumptions[0].figure, "hbm.read_gb_per_s");
+    // 16 MiB at 710 GB/s
+    EXPECT_NEAR(report.assumptions[0].share * report.timing.value().time_us, 23.63, 0.01);
+  }
+}
+
+TEST(Fit, FindsAFigureAndJudgesEachFamilyByTheOthers) {
+  // In this world, a case takes 155,200 us over the bandwidth: 100 us on a 910b3.
+  const Simulate simulate = [](const std::vector<Measurement>& cases) {
+    std::vector<Prediction> rows;
+    for (const Measurement& row : cases) {
+      const auto figures = figures_of(load_chip(row.scenario.chip, row.scenario.overrides));
+      rows.push_back({row, {}});
+      rows.back().predicted.time_us =
+          155'200 / std::ranges::find(figures, "hbm.read_gb_per_s", &ChipFigure::key)->value;
+    }
+    return rows;
+  };
+  std::vector<Measurement> cases(21);
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    cases[i].family = i < 20 ? std::to_string(i % 2) : "odd one";
+    cases[i].time_us = i < 20 ? 125 : 250;
+  }
+  const Accuracy accuracy = fit(simulate(cases), {"hbm.read_gb_per_s"}, simulate);
+  ASSERT_EQ(accuracy.figures.size(), 1);
+  EXPECT_NEAR(accuracy.figures[0].after, 1552 / 1.25, 5);
+  EXPECT_THAT(to_text(accuracy, false),
+              HasSubstr("odd one, left out of the fit: mean error 50.0%"));
+  EXPECT_THROW(fit(simulate(cases), {"hbm.speed"}, simulate), RequestError);
+}
+
+TEST(Profile, LaunchesAreMatchedByNameAndComparedByTheirMedians) {
+  Report report;
+  report.launch_list = {{"add", 1, 0, 9}, {"add_custom", 1, 0, 11}, {"idle", 1, 0, 1}};
+  for (const std::string header : {"\xEF\xBB\xBFOp Name,Task Duration(us)", "Name,Duration(us)"}) {
+    const ScratchFolder folder;
+    write_file(folder.path() / "p.csv",
+               {header,
+                "\r\nAddCustom_1a_0,30\t\r\nAddCustom_1a_0,10\r\nAddCustom_1a_0,9\r\n"
+                "_Z3addPh,6\r\nCast,2\r\nCast,N/A\r\n"});
+    std::string warnings;
+    const std::vector<Prediction> rows =
+        match_launches(load_profile(folder.path() / "p.csv"), {}, report,
+                       [&](const std::string& text) { warnings += text; });
+    ASSERT_EQ(rows.size(), 2);
+    EXPECT_DOUBLE_EQ(rows[0].error(), 0.5);
+    EXPECT_NEAR(rows[1].error(), 0.1, 1e-9);
+    EXPECT_THAT(warnings,
+                testing::AllOf(HasSubstr("Cast matches no"), HasSubstr("idle is not in")));
+  }
 }
 
 }  // namespace

@@ -20,6 +20,11 @@ Chip round_chip(ChipOverrides changes) {
                   {"launch.block_start_cycles", "0"},
                   {"scalar.issue_cycles", "1"},
                   {"scalar.transfer_issue_cycles", "1"},
+                  {"scalar.mask_issue_cycles", "1"},
+                  {"launch.cold_start_ns", "700"},
+                  {"l2.port_bytes_per_cycle", "100000"},
+                  {"transfer.flags_drain", "true"},
+                  {"transfer.row_miss_cycles", "0"},
                   {"sync.flag_cycles", "5"},
                   {"sync.cross_core_flag_cycles", "70"},
                   {"sync.block_barrier_cycles", "500"},
@@ -278,6 +283,64 @@ TEST_F(Model, ACoreThatAsksForLinesInFlightQueuesBehindTheirFetch) {
   const TimingReport result = report();
   EXPECT_EQ(result.cycles, (16'384 + 32 * 256) / 64 + 400);
   EXPECT_EQ(result.memory.hbm_read_bytes, 16'384);
+}
+
+TEST_F(Model, TwoVectorCoresShareAPort) {
+  for (const int other : {1, 2}) {
+    start({{"l2.port_bytes_per_cycle", "64"}});
+    add(load(6400));
+    next_block({CoreKind::vector, other});
+    add(load(6400, 1 << 20));
+    // Each takes 100 cycles, and lands 100 later.
+    EXPECT_EQ(cycles(L2Start::warm), 1 + (other == 1 ? 199 : 100) + 100);
+  }
+}
+
+TEST_F(Model, RowsThatLieApartMissOneByOne) {
+  for (const Index gap : {0, 16}) {
+    start({{"transfer.row_miss_cycles", "40"}});
+    add(isa::DataMove{at(UB), at(GM), {.nburst = 20, .burst = 16, .src_stride = gap}});
+    // A line takes 8 cycles in a stream. The slower rows have spent HBM's latency as they went.
+    EXPECT_EQ(cycles(), gap == 0 ? 1 + 20 * 8 + 400 : 1 + 20 * 40 + 100);
+  }
+}
+
+TEST_F(Model, NdToNzPaysForRowsThatStartInsideALine) {
+  for (const auto& [first_byte, more] : {std::pair{0, 0}, {128, 7}, {64, 30}}) {
+    start({{"transfer.split_row_cycles", "7"},
+           {"transfer.ragged_row_cycles", "30"},
+           {"transfer.hit_request_cycles", "1"}},
+          CoreKind::cube);
+    add(isa::Nd2Nz{at(L1), at(GM, first_byte), 1, 16, 256, 0, 1024, 16, 1, 0});
+    EXPECT_EQ(cycles(L2Start::warm), 1 + 16 * (8 + more) + 100);
+  }
+}
+
+TEST_F(Model, AtomicsOnOneLineTakeTurns) {
+  for (const Index apart : {0, 512}) {
+    start({{"l2.atomic_turn_cycles", "90"}});
+    for (int core = 0; core < 4; ++core) {
+      if (core > 0) next_block({CoreKind::vector, core});
+      add(isa::DataMove{at(GM, core * apart), at(UB), {.burst = 1}, Atomic::f16});
+    }
+    EXPECT_NEAR(cycles(L2Start::warm), apart == 0 ? 3 * 90 + 50 : 1 + 5 + 50, 1);
+  }
+}
+
+TEST_F(Model, AScalarReadFetchesItsLineThroughL2) {
+  add(isa::ScalarRead{at(GM)});
+  const TimingReport cold = report();
+  EXPECT_EQ(cold.memory.hbm_read_bytes, 128);
+  EXPECT_NEAR(cold.cycles - cycles(L2Start::warm), 300, 1);
+}
+
+TEST_F(Model, TheScalarUnitsOwnWorkDelaysTheNextIssue) {
+  const Step first = add(vadd(1));
+  program().delay_issue(30);
+  program().delay_issue(10);
+  const Step second = add(vadd(1));
+  report();
+  EXPECT_EQ(timed(second).issue.cycle - timed(first).issue.cycle, 41);
 }
 
 TEST_F(Model, EvictedWritesGoToHbm) {

@@ -7,8 +7,8 @@
 
 namespace tiksim {
 
-/// The tags of the shared L2: fully associative, least recently used, write-back, with lines that
-/// fill sector by sector. It holds no data.
+/// The tags of the shared L2: fully associative, write-back, with lines that fill sector by
+/// sector. It evicts about the least recently used lines, and holds no data.
 class L2Cache {
  public:
   static constexpr Index kLineBytes = 512;
@@ -24,9 +24,13 @@ class L2Cache {
     Index miss_bytes = 0;
     Index hbm_read_bytes = 0;
     Index hbm_write_bytes = 0;
+    Index absent_lines = 0;  ///< All lines of the runs that lacked a whole line.
   };
 
-  explicit L2Cache(Index capacity_bytes);
+  /// In a cache of sets, a line in a crowded set leaves early and one in a quiet set late. So here
+  /// each line starts at an age of its own, of up to `age_spread` times the capacity. A line that
+  /// a write brings in starts at the greatest, so results leave before data that are read again.
+  explicit L2Cache(Index capacity_bytes, double age_spread = 0);
 
   /// With `bypass`, lines that are absent stay absent.
   Traffic access(const Span& span, Kind kind, bool bypass);
@@ -47,7 +51,8 @@ class L2Cache {
 
   template <Kind kKind>
   Traffic access_as(const Span& span, bool bypass);
-  void make_youngest(Line& line, unsigned valid, unsigned dirty, Traffic& traffic);
+  std::uint64_t own_age(std::size_t number) const;
+  void make_young(std::uint64_t age, Line& line, unsigned valid, unsigned dirty, Traffic& traffic);
   void turn_over(Traffic& traffic);
   void make_page(std::size_t page);
   Line& line_at(std::size_t number);
@@ -55,9 +60,11 @@ class L2Cache {
 
   Index capacity_;  ///< In lines.
   Index generation_lines_;
+  std::uint64_t spread_;  ///< In generations.
+  Index renewed_ = 0;     ///< Lines, since the youngest generation began.
   Index resident_ = 0;
   std::uint64_t oldest_ = 1;
-  std::uint64_t youngest_ = 1;
+  std::uint64_t youngest_;
   std::vector<Generation> ages_;          ///< A ring, from `oldest_` to `youngest_`.
   std::vector<std::vector<Line>> pages_;  ///< By address; a page is made when first touched.
   std::deque<std::size_t>

@@ -18,6 +18,8 @@ struct Measurement {
   double time_us = 0;
   PerPipe<std::optional<double>> busy_us;
   std::string source;
+  std::string family = {};  ///< Rows of one family share an author and a program.
+  std::string kind = {};    ///< The class of kernel.
 };
 
 /// The published measurements that ship with tiksim.
@@ -39,13 +41,22 @@ struct Prediction {
 struct Accuracy {
   /// Of the magnitudes of some rows' errors.
   struct Errors {
-    std::string rows_of;  ///< "exact", "exact, not fitted" or "approximate"
+    std::string rows_of;  ///< Such as "exact", "approximate" or a class.
     Index rows = 0;
     double mean = 0;
     double worst = 0;
   };
 
+  /// A figure that a fit has moved.
+  struct Figure {
+    std::string chip;
+    std::string key;
+    double before = 0;
+    double after = 0;
+  };
+
   std::vector<Prediction> rows;
+  std::vector<Figure> figures;
   std::vector<Errors> errors;
   /// Pairs of one group whose measured times differ by more than 15%.
   Index pairs = 0;
@@ -53,6 +64,28 @@ struct Accuracy {
 };
 
 Accuracy assess(std::vector<Prediction> rows);
+/// Adds the errors of rows that were predicted by figures fitted without their own family.
+void add_unseen(Accuracy& accuracy, const std::vector<Prediction>& rows);
+
+/// Gives a prediction for each case, in order.
+using Simulate = std::function<std::vector<Prediction>(const std::vector<Measurement>&)>;
+
+/// The figures that the cases' chips mark as fitted.
+std::vector<std::string> fitted_keys(const std::vector<Prediction>& rows);
+/// Moves the figures `keys` to where they explain `rows` best. It runs every case once for each
+/// key, and twice more.
+Accuracy fit(const std::vector<Prediction>& rows, const std::vector<std::string>& keys,
+             const Simulate& simulate);
+
+/// The microseconds of each launch, by its name.
+using Profile = std::map<std::string, std::vector<double>>;
+
+/// An op_summary or kernel_details file of the vendor's profiler. Throws RequestError.
+Profile load_profile(const std::filesystem::path& file);
+/// A row for each name on both sides, with the medians of its launches. `warn` hears of the rest.
+std::vector<Prediction> match_launches(const Profile& profile, const Scenario& scenario,
+                                       const Report& report,
+                                       const std::function<void(const std::string&)>& warn);
 
 /// With `pipes`, a second table compares the busy times that were measured.
 std::string to_text(const Accuracy& accuracy, bool pipes, Palette palette = {});

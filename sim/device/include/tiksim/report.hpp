@@ -82,6 +82,12 @@ struct LaunchTime {
   double time_us = 0;
 };
 
+/// A figure of the chip for which there is no measurement.
+struct Assumption {
+  std::string figure;
+  double share = 0;  ///< The most of the run's time that it can account for.
+};
+
 struct Report {
   KernelDescription kernel;
   std::string chip;
@@ -116,6 +122,7 @@ struct Report {
 
   /// The part of the pipes' busy time in Ascend C's high-level calls, whose schedule is tiksim's.
   double library_share = 0;
+  std::vector<Assumption> assumptions = {};
   /// What an operator's tiling function chose: the key, the blocks, the workspace, and each field.
   std::vector<std::pair<std::string, ParamValue>> tiling;
 
