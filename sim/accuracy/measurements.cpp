@@ -125,6 +125,13 @@ std::vector<std::string> read_columns(const CsvRow& header, const std::string& f
     columns.push_back(lower_case(name));
     std::ranges::replace(columns.back(), ' ', '_');
   }
+  if (std::ranges::count(columns, "task_duration(us)") +
+              std::ranges::count(columns, "duration(us)") >
+          0 &&
+      std::ranges::count(columns, "kernel") == 0) {
+    throw RequestError(fmt::format(
+        "{} is a profile. Name the kernel or scenario that it is of, with --program FILE", file));
+  }
   for (const char* needed : {"kernel", "measured_us"}) {
     if (std::ranges::count(columns, needed) > 0) continue;
     throw RequestError(

@@ -48,6 +48,7 @@ TEST(Measurements, ComeAsSpreadsheetsSaveThem) {
 
 TEST(Measurements, MistakesNameTheLineAndTheColumn) {
   EXPECT_THAT(refusal(""), HasSubstr("needs a line of column names"));
+  EXPECT_THAT(refusal("Op Name,Task Duration(us)\nAdd,1\n"), HasSubstr("--program"));
   EXPECT_THAT(refusal("kernel,us\nstream,1\n"), HasSubstr("measured_us among them"));
   EXPECT_THAT(refusal("kernel,measured_us,Measured us\nstream,1,2\n"),
               HasSubstr("two columns are named measured_us"));
