@@ -125,15 +125,13 @@ std::vector<std::string> read_columns(const CsvRow& header, const std::string& f
     columns.push_back(lower_case(name));
     std::ranges::replace(columns.back(), ' ', '_');
   }
-  if (std::ranges::count(columns, "task_duration(us)") +
-              std::ranges::count(columns, "duration(us)") >
-          0 &&
-      std::ranges::count(columns, "kernel") == 0) {
+  const auto has = [&](const char* column) { return std::ranges::count(columns, column) > 0; };
+  if (!has("kernel") && (has("task_duration(us)") || has("duration(us)"))) {
     throw RequestError(fmt::format(
         "{} is a profile. Name the kernel or scenario that it is of, with --program FILE", file));
   }
   for (const char* needed : {"kernel", "measured_us"}) {
-    if (std::ranges::count(columns, needed) > 0) continue;
+    if (has(needed)) continue;
     throw RequestError(
         fmt::format("{}:{}: the first line must name the columns, {} among them; it has {}", file,
                     header.line, needed, fmt::join(columns, ", ")));

@@ -78,9 +78,10 @@ void SharedMemory::serve(Chunk& chunk, Cycle now) {
       chunk.served = std::max(chunk.served, last.served + figures_.atomic_turn);
     last = {line, chunk.core, chunk.served};
   }
-  if (chunk.follows) chunk.served = std::max(chunk.served, fetch.served);
-  if (chunk.follows)
+  if (chunk.follows) {
+    chunk.served = std::max(chunk.served, fetch.served);
     chunk.traffic.absent_lines = std::max(traffic.absent_lines, fetch.absent_lines);
+  }
   if (reads && traffic.miss_requests > 0)
     fetch = {line, chunk.core, chunk.served, traffic.absent_lines};
 }

@@ -95,6 +95,17 @@ TEST(Accuracy, CountsErrorsAndPairsInTheWrongOrder) {
 }
 
 /// The other cases take seconds each; `tiksim accuracy` runs them.
+TEST(Accuracy, TheQuickPublishedCasesStayClose) {
+  Index cases = 0;
+  for (const Measurement& row : builtin_measurements()) {
+    if (!row.exact || row.time_us > 280 || row.scenario.params.contains("passes")) continue;
+    const Report report = run(find_kernel(row.scenario.kernel), options_of(row.scenario)).report;
+    EXPECT_NEAR(report.timing.value().time_us / row.time_us, 1, 0.1) << row.id;
+    ++cases;
+  }
+  EXPECT_EQ(cases, 22);
+}
+
 TEST(Accuracy, AQuickPublishedCaseOfEveryClassStaysClose) {
   const std::map<std::string, double> limits{
       {"catlass_basic_k4000", 0.08},  {"catlass_guide_5", 0.12},    {"tilelang_64_fp16", 0.08},

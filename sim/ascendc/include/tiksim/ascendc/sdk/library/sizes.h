@@ -49,7 +49,8 @@ Tiling norm_tiling(const Rows& rows, const ge::Shape& shape, const Rows& unpadde
 
 }  // namespace tiksim::ascendc
 
-// NOLINTBEGIN(readability-*, bugprone-macro-parentheses): the signatures are Ascend C's
+// NOLINTBEGIN(readability-identifier-naming, readability-named-parameter): Ascend C's signatures
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names
 #define TIKSIM_USING(Name, FIELDS) using AscendC::tiling::Name;
 TIKSIM_TILINGS(TIKSIM_USING)
 #undef TIKSIM_USING
@@ -270,4 +271,5 @@ bool TopKTilingFunc(const platform_ascendc::PlatformAscendC&, int32_t pitch, int
 }
 
 }  // namespace AscendC
-// NOLINTEND(readability-*, bugprone-macro-parentheses)
+// NOLINTEND(bugprone-macro-parentheses)
+// NOLINTEND(readability-identifier-naming, readability-named-parameter)
