@@ -3,6 +3,13 @@ get_target_property(header_folders tiksim TIKSIM_HEADER_FOLDERS)
 list(JOIN header_folders "\n" lines)
 file(GENERATE OUTPUT $<TARGET_FILE_DIR:tiksim>/tiksim/header_folders.txt CONTENT "${lines}\n")
 
+# It also finds the Python package there. PYTHONPATH=build/python is the short way for users.
+set(python_sources ${PROJECT_SOURCE_DIR}/tools/python)
+file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tiksim)
+foreach(link ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tiksim/python ${PROJECT_BINARY_DIR}/python)
+  file(CREATE_LINK ${python_sources} ${link} SYMBOLIC)
+endforeach()
+
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
@@ -23,6 +30,11 @@ install(DIRECTORY ${header_folders} TYPE INCLUDE)
 install(FILES ${staged}/header_folders.txt DESTINATION ${CMAKE_INSTALL_LIBDIR}/tiksim)
 set(prelude ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tiksim/prelude.h)
 install(FILES ${prelude} ${prelude}.gch DESTINATION ${CMAKE_INSTALL_LIBDIR}/tiksim OPTIONAL)
+# One copy is the library's own, and serves any Python. Debian's Python finds the other by itself.
+set(TIKSIM_PYTHON_DIR lib/python3/dist-packages CACHE STRING "Where the Python package is installed")
+set(leftovers REGEX "/(__pycache__|\\.[^/]*_cache|build|[^/]*egg-info)$" EXCLUDE)
+install(DIRECTORY ${python_sources} DESTINATION ${CMAKE_INSTALL_LIBDIR}/tiksim ${leftovers})
+install(DIRECTORY ${python_sources}/tiksim DESTINATION ${TIKSIM_PYTHON_DIR} ${leftovers})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY kernels/tutorial DESTINATION ${CMAKE_INSTALL_DOCDIR}/kernels)
 
@@ -40,7 +52,7 @@ set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# To compile users' kernels, to place their crashes on a line, and for host references.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++ (>= 4:12), binutils, libopenblas0")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, libgmock-dev")
+# To compile users' kernels, to place their crashes on a line, for host references, and for Python.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++ (>= 4:12), binutils, libopenblas0, python3 (>= 3.9), python3-numpy")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, libgmock-dev, python3-pytest")
 include(CPack)

@@ -27,6 +27,13 @@ endforeach()
 add_test(NAME install_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_BINARY_DIR}
   -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} -DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS})
 
+# The first Python on PATH may not be the one that has numpy and pytest.
+find_program(TIKSIM_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
+add_test(NAME python_test COMMAND ${TIKSIM_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider
+  ${CMAKE_CURRENT_SOURCE_DIR}/python)
+set_tests_properties(python_test install_test PROPERTIES
+  ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;TIKSIM_PYTHON=${TIKSIM_TEST_PYTHON}")
+
 # After an intended change, `tiksim test kernels --update` rewrites the baselines.
 add_test(NAME kernel_scenarios COMMAND tiksim_cli test kernels WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 

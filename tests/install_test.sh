@@ -21,3 +21,11 @@ grep -rqF "$prefix/include/tiksim/tik.hpp" "$scratch/cache" --include='*.files'
 TIKSIM_CACHE=$scratch/cache "$prefix/bin/tiksim" run \
   "$prefix/share/doc/tiksim/kernels/tutorial/axpy.asc" --json | grep '"program_status": 0'
 test -s "$(echo "$prefix"/lib*/tiksim/prelude.h.gch)"
+
+# The manual's pytest file, against the installed package alone.
+page=$prefix/share/doc/tiksim/docs/python.md
+mkdir "$scratch/project"
+cd "$scratch/project"
+awk '/^```/ { file = file ? "" : $2; next } file { print >file }' "$page"
+TIKSIM_CACHE=$scratch/cache PYTHONPATH=$prefix/lib/python3/dist-packages \
+  "${TIKSIM_PYTHON:-python3}" -m pytest -q

@@ -35,19 +35,6 @@ StoredArray parse_tensor(KernelRun& run, const std::string& name, const std::str
   return {dtype.value_or(DType::u8), Parameters(given).list(name, {}, {}, {.min = 0})};
 }
 
-StoredArray stored_in(const TensorSource& source, DType raw_type) {
-  if (const auto* array = std::get_if<Array>(&source)) return {array->dtype(), array->shape()};
-  const auto& file = std::get<std::filesystem::path>(source);
-  std::ifstream in = open_file(file);
-  if (extension_of(file) != ".npy")
-    return {raw_type, {static_cast<Index>(std::filesystem::file_size(file)) / size_of(raw_type)}};
-  try {
-    return read_npy_header(in);
-  } catch (const std::exception& error) {
-    throw RequestError(fmt::format("'{}': {}", file.string(), error.what()));
-  }
-}
-
 void settle_roles(KernelRun& run,
                   const std::vector<std::pair<exec::GmTensor*, TensorRole>>& tensors) {
   for (auto [tensor, role] : tensors) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "device/kernel_run.hpp"
-#include "support/npy.hpp"
 
 namespace tiksim::ascendc {
 
@@ -10,9 +9,6 @@ namespace tiksim::ascendc {
 /// word, and is then the caller's to read. Throws RequestError.
 StoredArray parse_tensor(KernelRun& run, const std::string& name, const std::string& text,
                          std::string* type = nullptr);
-
-/// A raw file holds as many elements as fit. Throws RequestError.
-StoredArray stored_in(const TensorSource& source, DType raw_type);
 
 /// Gives each tensor that was declared as in-out the role that the run has shown, and leaves the
 /// results ready to be compared.

@@ -31,6 +31,8 @@ void PitchCheck::see(const isa::Instruction& instruction, const Where& where, Fi
     const Product* product = at_odds(src, pitch);
     if (product == nullptr) return;
     const Index last = src.address() + (count - 1) * pitch * kFractalRows * src.element_bytes();
+    // So are those that take the tiles on the diagonal of a square, as norms do from x x^T.
+    if (tiles == 1 && gap == product->groups && gap * kFractalRows == product->pitch) return;
     if (pitch % product->pitch != 0 || last >= product->bytes.end) warn(*product, src, pitch);
   };
 

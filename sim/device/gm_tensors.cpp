@@ -22,6 +22,33 @@ std::string_view name_of(TensorRole role) {
   return kNames[role];
 }
 
+StoredArray stored_in(const TensorSource& source, DType raw_type) {
+  if (const auto* array = std::get_if<Array>(&source)) return {array->dtype(), array->shape()};
+  const auto& file = std::get<std::filesystem::path>(source);
+  std::ifstream in = open_file(file);
+  if (extension_of(file) != ".npy")
+    return {raw_type, {static_cast<Index>(std::filesystem::file_size(file)) / size_of(raw_type)}};
+  try {
+    return read_npy_header(in);
+  } catch (const std::exception& error) {
+    throw RequestError(fmt::format("'{}': {}", file.string(), error.what()));
+  }
+}
+
+Shape GmTensors::shape_within(const TensorDescription& tensor) {
+  const auto& sources = is_given(tensor.role) ? options_.inputs : options_.expect;
+  const auto source = sources.find(tensor.name);
+  if (source == sources.end()) return tensor.shape;
+  const Shape shape = stored_in(source->second, tensor.dtype).shape;
+  const Index spare = element_count(tensor.shape) - element_count(shape);
+  if (spare < 0) return tensor.shape;  // Reading the file will say that it does not fit.
+  if (spare > 0 || (shape != tensor.shape && shape.size() > 1 && tensor.shape.size() > 1)) {
+    notes_.push_back(fmt::format("'{}' is declared as {}, and takes the shape of its file, {}",
+                                 tensor.name, to_string(tensor.shape), to_string(shape)));
+  }
+  return shape;
+}
+
 void GmTensors::require_room(const TensorDescription& tensor) const {
   const std::string text =
       fmt::format("tensor {} ({} {})", tensor.name, to_string(tensor.shape), name_of(tensor.dtype));
@@ -59,8 +86,9 @@ exec::GmTensor::Maker GmTensors::first_contents(const TensorDescription& tensor,
   };
 }
 
-Operand GmTensors::declare(const TensorDescription& tensor, const GmOptions& options,
+Operand GmTensors::declare(TensorDescription tensor, const GmOptions& options,
                            const check::Where& where) {
+  if (options.shape_is_limit) tensor.shape = shape_within(tensor);
   require_room(tensor);
   declared_.push_back(tensor);
   if (tensor.role == TensorRole::optional_input && !options_.inputs.contains(tensor.name))

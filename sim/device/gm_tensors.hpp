@@ -4,6 +4,7 @@
 #include <map>
 
 #include "device/session.hpp"
+#include "support/npy.hpp"
 #include "tiksim/run_options.hpp"
 #include "tiksim/tensor_options.hpp"
 
@@ -16,14 +17,17 @@ constexpr bool is_result(TensorRole role) {
   return role == TensorRole::output || role == TensorRole::inout;
 }
 
+/// The type and shape of a user's tensor, without its elements. A raw file holds as many
+/// elements of `raw_type` as fit. Throws RequestError.
+StoredArray stored_in(const TensorSource& source, DType raw_type);
+
 class GmTensors {
  public:
   GmTensors(Session& session, const RunOptions& options, std::vector<std::string>& notes)
       : session_(session), machine_(session.machine()), options_(options), notes_(notes) {}
 
   /// Empty for an optional input that the user did not give.
-  Operand declare(const TensorDescription& tensor, const GmOptions& options,
-                  const check::Where& where);
+  Operand declare(TensorDescription tensor, const GmOptions& options, const check::Where& where);
 
   /// Enters a tensor that a program allocated, or corrects the entry of one whose type and role
   /// showed only as the kernel ran.
@@ -40,6 +44,8 @@ class GmTensors {
   void check_results() const;
 
  private:
+  /// The shape of the user's own tensor of that name, where `tensor` has room for it.
+  Shape shape_within(const TensorDescription& tensor);
   void require_room(const TensorDescription& tensor) const;
   exec::GmTensor::Maker first_contents(const TensorDescription& tensor, const GmOptions& options);
 

@@ -23,10 +23,9 @@ Scope sync_scope(exec::CoreRun& run, check::Sync sync) {
 void detail::release(exec::CoreRun& core, const Operand& tensor) noexcept { core.release(tensor); }
 
 void detail::refuse_skipped_value(Source read_at) {
-  throw RequestError(fmt::format(
+  throw SkippedValueError(fmt::format(
       "{}:{}: the kernel uses the value read here in C++, but --timing-only did not compute it. "
-      "Run "
-      "with values; or pass the Scalar on to an instruction, using map() for any arithmetic",
+      "Run with values; or pass the Scalar on to an instruction, using map() for any arithmetic",
       read_at.file_name(), read_at.line()));
 }
 

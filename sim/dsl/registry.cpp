@@ -8,7 +8,11 @@ std::vector<Kernel>& registered_kernels() {
 }
 
 bool register_kernel(const char* name, void (*body)(Tik&)) noexcept {
-  registered_kernels().push_back({name, body});
+  return register_kernel(name, body, Language::dsl);
+}
+
+bool register_kernel(const char* name, void (*body)(Tik&), Language language) noexcept {
+  registered_kernels().push_back({name, body, language});
   return true;
 }
 

@@ -70,6 +70,10 @@ bool CoreRun::issue(const isa::Instruction& instruction, Place at) {
     last_call_.pipe = footprint_.pipe;
     tally_.log.add(illegal.kind, tally_.log.call_of(where) + ": " + illegal.message, {{where}});
     mark_valid(isa::destination_of(instruction));
+    if (const auto* move = std::get_if<isa::DataMove>(&instruction);
+        move != nullptr && illegal.kind == Kind::out_of_bounds) {
+      copy_what_fits(*move);
+    }
     if (!still_orders(instruction, illegal.kind)) return false;
   }
   last_call_.op = footprint_.op;

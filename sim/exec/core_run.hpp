@@ -120,6 +120,7 @@ class CoreRun {
   check::Sync sync_of(const isa::Footprint& footprint) const;
   /// Lets other cores run, where this instruction polls GM or may store a mark there.
   void give_way(const check::Where& where);
+  void copy_what_fits(const isa::DataMove& move);
   void warn_of_spill(const check::Where& where);
   bool is_blocked(const isa::Instruction& instruction);
   void perform(const isa::Instruction& instruction, const isa::Footprint& footprint,

@@ -29,6 +29,7 @@ class GmTensor {
   void initialise(Tag elements, Tag padding, Maker maker = {});
   Tag padding() const { return padding_; }
   std::byte* data() { return mapping_ ? mapping_->data() : array().bytes().data(); }
+  bool is_mapped() const { return mapping_.has_value(); }
   /// Not while the tensor is mapped.
   Array& array();
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <set>
 
 #include "host/build_cache.hpp"
 #include "host/installation.hpp"
@@ -42,17 +43,25 @@ const std::vector<Kernel>& kernels_in(const KernelFile& file, const fs::path& sh
   return kernels;
 }
 
-}  // namespace
-
-std::optional<KernelFile> parse_kernel_file(const std::string& target) {
-  const auto is_source = [](const std::string& file) {
-    const std::string extension = extension_of(file);
-    return extension == ".cpp" || extension == ".cc" || extension == ".cxx" || extension == ".asc";
+std::optional<KernelFile> parse_file(const std::string& target,
+                                     const std::set<std::string>& extensions) {
+  const auto is_source = [&](const std::string& file) {
+    return extensions.contains(extension_of(file));
   };
   if (is_source(target)) return KernelFile{target, ""};
   const std::size_t colon = target.rfind(':');
   if (colon == std::string::npos || !is_source(target.substr(0, colon))) return std::nullopt;
   return KernelFile{target.substr(0, colon), target.substr(colon + 1)};
+}
+
+}  // namespace
+
+std::optional<KernelFile> parse_kernel_file(const std::string& target) {
+  return parse_file(target, {".cpp", ".cc", ".cxx", ".asc"});
+}
+
+std::optional<KernelFile> parse_python_file(const std::string& target) {
+  return parse_file(target, {".py"});
 }
 
 fs::path compile_kernel(const fs::path& source) {

@@ -65,6 +65,18 @@ void define_padded_load(const DataMovePad& move, Describer& d) {
   d.footprint().unknown = padded && args.padding_value && !args.padding_value->known;
 }
 
+void define_broadcast(const TensorMov& move, Describer& d) {
+  const auto& [dst, src, args] = move;
+  if (src.buffer() != UB) d.reject(Kind::unsupported, "a broadcast goes from UB to L0C");
+  d.field("nburst", args.nburst, 1, 1);
+  const Index to_row = kFractalRows * dst.element_bytes();
+  const Index from_row = kFractalRows * src.element_bytes();
+  d.copies(dst,
+           {dst.address(), to_row, kFractalRows, to_row, args.burst_len, kFractalRows * to_row},
+           src, {src.address(), from_row, kFractalRows, 0, args.burst_len, from_row});
+  d.footprint().computes = dst.dtype != src.dtype;
+}
+
 }  // namespace
 
 void define(const DataMove& move, Describer& d) {
@@ -121,6 +133,8 @@ void define(const TensorMov& move, Describer& d) {
   if (!dequantises && (args.deq_tensor || (scales && src.dtype != DType::f16))) {
     d.reject(Kind::unsupported, "deqscale is for i32 or f16 to f16, and deq_tensor for i32 to f16");
   }
+
+  if (args.block_mode == BlockMode::broadcast) return define_broadcast(move, d);
 
   const Index unit = args.block_mode == BlockMode::matrix ? kTileElements : kFractalRows;
   const auto bursts = [&](const Operand& side, Index gap) {

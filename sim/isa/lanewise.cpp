@@ -215,9 +215,8 @@ void define(const Select& select, Describer& d) {
 
 void define(const MoveCmpMask& move, Describer& d) {
   d.begin(Op::mov_cmpmask, Pipe::V);
-  const Index alignment = d.chip().split ? 16 : 0;
-  d.operand({"dst", move.dst}, alignment);
-  d.operand({"src", move.src}, alignment);
+  d.operand({"dst", move.dst}, 16);
+  d.operand({"src", move.src}, 16);
   d.copies(move.dst, {move.dst.address(), 16}, move.src, {move.src.address(), 16});
 }
 

@@ -168,6 +168,12 @@ std::string to_json(const Catalogue& catalogue) {
 std::string to_json(const Chip& chip) {
   Json json{{"format_version", kReportVersion}};
   json.update(chip_json(chip));
+  for (const Op op : kOps) {
+    for (const DType type : chip.dtypes) {
+      if (!chip.signatures[op].empty() && chip.has(op, type))
+        json["instructions"][std::string(name_of(op))].push_back(name_of(type));
+    }
+  }
   for (const ChipFigure& figure : figures_of(chip)) {
     json["figures"][figure.key] = {{"value", figure.value},
                                    {"unit", figure.unit},

@@ -74,6 +74,7 @@ std::string to_toml(const Scenario& scenario, const std::filesystem::path& folde
   if (scenario.atol) set("atol", *scenario.atol);
   const ProgramOptions& program = scenario.program;
   if (!program.entry.empty()) set("entry", program.entry);
+  if (!program.call.empty()) set("call", program.call);
   if (!program.run_in.empty()) set("run_in", from_folder(program.run_in));
   text += toml_list("sources", program.sources, from_folder) +
           toml_list("include", program.include, from_folder) +
@@ -87,6 +88,7 @@ std::string to_toml(const Scenario& scenario, const std::filesystem::path& folde
          toml_table("inputs", scenario.inputs, from_folder) +
          toml_table("expect", scenario.expect, from_folder) + compare_tables(scenario.compare) +
          toml_table("tensors", program.tensors, std::identity()) +
+         toml_table("alias", program.aliases, std::identity()) +
          toml_table("tolerance", expected.drift, drift_value) +
          toml_table("budget", expected.budget_on(scenario.chip), std::identity());
 }
@@ -108,6 +110,9 @@ std::string to_command(const Scenario& scenario) {
   for (const auto& folder : program.include) add("-I", folder);
   for (const std::string& definition : program.define) add("-D", definition);
   if (!program.entry.empty()) add("--entry", program.entry);
+  if (!program.call.empty()) add("--call", program.call);
+  for (const auto& [output, input] : program.aliases)
+    add("--alias", fmt::format("{}={}", output, input));
   if (!program.run_in.empty()) add("--run-in", program.run_in);
   for (const auto& [name, form] : program.tensors)
     add("--tensor", fmt::format("{}={}", name, form));
@@ -118,7 +123,7 @@ std::string to_command(const Scenario& scenario) {
     if (closeness.rtol) add("--rtol", fmt::format("{}={}", name, *closeness.rtol));
     if (closeness.atol) add("--atol", fmt::format("{}={}", name, *closeness.atol));
   }
-  if (scenario.chip != kDefaultChip) add("--chip", scenario.chip);
+  if (scenario.chip != default_chip_for(scenario.kernel)) add("--chip", scenario.chip);
   for (const auto& [name, value] : scenario.params) add("-p", name + '=' + to_string(value));
   for (const auto& [key, value] : scenario.overrides)
     add("--set", fmt::format("{}={}", key, value));

@@ -61,9 +61,8 @@ class ScenarioReader {
     const std::string& key = entry.key;
     if (key == "kernel") {
       scenario_.kernel =
-          parse_kernel_file(entry.text()) || is_operator_project(beside_file(entry.text()))
-              ? beside_file(entry.text())
-              : entry.text();
+          is_users_code(beside_file(entry.text())) ? beside_file(entry.text()) : entry.text();
+      if (!has_chip_) scenario_.chip = default_chip_for(scenario_.kernel);
     } else if (key == "chip" || key == "chips") {
       read_chips(entry);
     } else if (key == "l2") {
@@ -88,13 +87,13 @@ class ScenarioReader {
       scenario_.auto_sync = entry.flag();
     } else if (!read_program_setting(entry)) {
       throw RequestError(unknown_name_message(
-          "key", key,
-          {"format_version", "kernel",      "chip",      "chips",       "l2",
-           "seed",           "timing_only", "verify",    "suppress",    "max_instructions",
-           "timeout",        "findings",    "rtol",      "atol",        "auto_sync",
-           "sources",        "include",     "define",    "args",        "run_in",
-           "entry",          "blocks",      "[tensors]", "[params]",    "[inputs]",
-           "[expect]",       "[set]",       "[compare]", "[tolerance]", "[budget]"}));
+          "key", key, {"format_version", "kernel",      "chip",     "chips",    "l2",
+                       "seed",           "timing_only", "verify",   "suppress", "max_instructions",
+                       "timeout",        "findings",    "rtol",     "atol",     "auto_sync",
+                       "sources",        "include",     "define",   "args",     "run_in",
+                       "entry",          "blocks",      "call",     "[alias]",  "[tensors]",
+                       "[params]",       "[inputs]",    "[expect]", "[set]",    "[compare]",
+                       "[tolerance]",    "[budget]"}));
     }
   }
 
@@ -110,6 +109,8 @@ class ScenarioReader {
       program.run_in = beside_file(entry.text());
     } else if (key == "entry") {
       program.entry = entry.text();
+    } else if (key == "call") {
+      program.call = entry.text();
     } else if (key == "blocks") {
       scenario_.params[std::string(kBlocksParameter)] = entry.integer(1);
     } else {
@@ -141,6 +142,8 @@ class ScenarioReader {
       scenario_.expect[entry.key] = beside_file(entry.text());
     } else if (table == "tensors") {
       scenario_.program.tensors[entry.key] = entry.text();
+    } else if (table == "alias") {
+      scenario_.program.aliases[entry.key] = entry.text();
     } else if (table == "set") {
       scenario_.overrides[entry.key] = to_string(entry.param());
     } else if (table == "tolerance") {
@@ -151,9 +154,9 @@ class ScenarioReader {
     } else if (table == "compare") {
       read_closeness(entry);
     } else {
-      throw RequestError(unknown_name_message(
-          "table", table,
-          {"params", "inputs", "expect", "tensors", "set", "compare", "tolerance", "budget"}));
+      throw RequestError(unknown_name_message("table", table,
+                                              {"params", "inputs", "expect", "tensors", "alias",
+                                               "set", "compare", "tolerance", "budget"}));
     }
   }
 
@@ -209,6 +212,10 @@ Scenario load_scenario(const std::filesystem::path& file) {
   return reader.scenario();
 }
 
+std::string default_chip_for(const std::string& kernel) {
+  return std::string(parse_python_file(kernel) ? "910a" : kDefaultChip);
+}
+
 bool names_chip(const std::string& target) {
   if (is_users_code(target)) return false;
   if (extension_of(target) == ".toml") {
@@ -226,12 +233,12 @@ bool names_chip(const std::string& target) {
 Scenario scenario_for(const std::string& target) {
   if (extension_of(target) == ".toml") return load_scenario(target);
   if (!is_users_code(target) && target.find_first_of("./") != std::string::npos) {
-    throw RequestError(
-        fmt::format("cannot run '{}'. Accepted: a kernel's name, a .cpp or .asc source, a folder "
-                    "with op_host and op_kernel, a scenario's .toml file",
-                    target));
+    throw RequestError(fmt::format(
+        "cannot run '{}'. Accepted: a kernel's name, a .cpp, .asc or .py source, a folder "
+        "with op_host and op_kernel, a scenario's .toml file",
+        target));
   }
-  return {.kernel = target};
+  return {.kernel = target, .chip = default_chip_for(target)};
 }
 
 }  // namespace tiksim

@@ -5,6 +5,7 @@
 #include "ascendc/core.hpp"
 #include "ascendc/program.hpp"
 #include "host/child.hpp"
+#include "run/python_tik.hpp"
 #include "tiksim/kernel_file.hpp"
 #include "tiksim/runner.hpp"
 #include "tiksim/text.hpp"
@@ -78,7 +79,18 @@ Target::Target(const Scenario& scenario) {
   AscendSources sources{program.sources, program.include, program.define, program.entry};
   if (file) sources.files.insert(sources.files.begin(), file->source);
 
-  if (!file && is_operator_project(scenario.kernel)) {
+  if (parse_python_file(scenario.kernel)) {
+    if (program != ProgramOptions{.include = program.include,
+                                  .call = program.call,
+                                  .aliases = program.aliases}) {
+      throw RequestError(
+          "Python TIK takes no further sources, -D, --entry, --tensor or arguments. Name its "
+          "function as in op.py:add, and give the arguments with --call");
+    }
+  } else if (!program.call.empty() || !program.aliases.empty()) {
+    throw RequestError(
+        fmt::format("'{}' is not Python TIK, so it takes no --call or --alias", scenario.kernel));
+  } else if (!file && is_operator_project(scenario.kernel)) {
     if (!program.args.empty())
       throw RequestError(
           "the arguments after -- are for a whole program. Give an operator's attributes with -p");
@@ -104,7 +116,10 @@ Target::Target(const Scenario& scenario) {
 }
 
 Target Target::prepared(const Scenario& scenario, const RunOptions& options) const {
-  if (!project_) return *this;
+  Target ready = *this;
+  if (parse_python_file(scenario.kernel))
+    ready.shared_object_ = compile_kernel(record_python(scenario, options));
+  if (!project_) return ready;
   const auto tile = [&](const ProgressSink&) {
     std::string answer;
     RunOptions quick = options;
@@ -124,7 +139,6 @@ Target Target::prepared(const Scenario& scenario, const RunOptions& options) con
       [&](Index, const Ending& ending) {
         if (ending.how == Ending::How::returned) answer = split(ending.text, '\0');
       });
-  Target ready = *this;
   if (answer.size() < 4) return ready;
   ready.ascendc_ = compile_ascendc(
       project_->kernel_sources({answer[0], answer[1], std::stoull(answer[2]), answer[3]}));
@@ -136,13 +150,18 @@ std::string Target::key_of(const Scenario& scenario) {
   return to_command({.kernel = scenario.kernel, .program = scenario.program});
 }
 
-Kernel Target::dsl_kernel(const Scenario& scenario) const {
+Kernel Target::dsl_kernel(const Scenario& scenario, const RunOptions& options) const {
+  if (const auto python = parse_python_file(scenario.kernel)) {
+    return load_kernel({python->source, ""}, shared_object_.empty()
+                                                 ? prepared(scenario, options).shared_object_
+                                                 : shared_object_);
+  }
   const auto file = parse_kernel_file(scenario.kernel);
   return file ? load_kernel(*file, shared_object_) : find_kernel(scenario.kernel);
 }
 
 Result Target::run(const Scenario& scenario, const RunOptions& options) const {
-  if (!ascendc_ && !project_) return tiksim::run(dsl_kernel(scenario), options);
+  if (!ascendc_ && !project_) return tiksim::run(dsl_kernel(scenario, options), options);
   if (project_ && !options.auto_sync && project_->auto_sync() == false) {
     RunOptions as_built = options;
     as_built.auto_sync = false;
@@ -170,7 +189,7 @@ Result Target::run(const Scenario& scenario, const RunOptions& options) const {
 }
 
 KernelDescription Target::describe(const Scenario& scenario, const RunOptions& options) const {
-  if (!ascendc_ && !project_) return tiksim::describe(dsl_kernel(scenario), options);
+  if (!ascendc_ && !project_) return tiksim::describe(dsl_kernel(scenario, options), options);
   return ascendc_run(scenario, options, KernelRun::Mode::describe).describe();
 }
 

@@ -1,4 +1,5 @@
-// What a scenario names: a library kernel, a file in the DSL, Ascend C, or an operator project.
+// What a scenario names: a library kernel, a file in the DSL, Ascend C, an operator project,
+// or Python TIK.
 #pragma once
 
 #include "host/operator_project.hpp"
@@ -15,7 +16,8 @@ class Target {
   static std::string key_of(const Scenario& scenario);
 
   /// The same, ready to run. For an operator, that takes its tiling in a child process and then a
-  /// build of its kernel. Where the tiling fails, the run will say why. Throws RequestError.
+  /// build of its kernel. Where the tiling fails, the run will say why. Python TIK is recorded and
+  /// compiled here, since its program depends on the chip and the parameters. Throws RequestError.
   Target prepared(const Scenario& scenario, const RunOptions& options) const;
   /// Whether a run cannot get past an operator's host code.
   bool ends_on_the_host() const { return project_ && !ascendc_; }
@@ -27,7 +29,7 @@ class Target {
   KernelDescription describe(const Scenario& scenario, const RunOptions& options) const;
 
  private:
-  Kernel dsl_kernel(const Scenario& scenario) const;
+  Kernel dsl_kernel(const Scenario& scenario, const RunOptions& options) const;
   KernelRun ascendc_run(const Scenario& scenario, const RunOptions& options,
                         KernelRun::Mode mode) const;
   KernelRun operator_run(const Scenario& scenario, const RunOptions& options, KernelRun::Mode mode,

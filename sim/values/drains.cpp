@@ -126,6 +126,8 @@ void run(const isa::TensorMov& move, Context& context) {
   const Conversion convert{dst, src.dtype, args.relu, args.deqscale || args.deq_tensor, context};
 
   const Index unit = args.block_mode == BlockMode::matrix ? kTileElements : kFractalRows;
+  const Index bytes = unit * dst.element_bytes();
+  const Index copies = args.block_mode == BlockMode::broadcast ? kFractalRows : 1;
   const auto offset_of = [&](const Operand& side, Index gap, Index burst, Index i) {
     const Index step = (side.buffer() == Buffer::L0C ? kTileElements : unit) * side.element_bytes();
     return (burst * move.args.burst_len + i) * step + burst * isa::gap_bytes(side, gap);
@@ -139,7 +141,8 @@ void run(const isa::TensorMov& move, Context& context) {
       const std::byte* results = convert(
           source + offset_of(src, args.src_stride, burst, i), unit, to, room,
           [&](Index element) { return Quantisation{.scale = scales[element % kFractalRows]}; });
-      std::memcpy(target + to, results, unit * dst.element_bytes());
+      for (Index row = 0; row < copies; ++row)
+        std::memcpy(target + to + row * bytes, results, bytes);
     }
   }
 }

@@ -31,7 +31,7 @@ Exit run_target(const Arguments& arguments) {
 
 Command run_command() {
   return {"run", "TARGET [SOURCE]...",
-          "Run a library kernel, a .cpp or .asc source, or a scenario's .toml file",
+          "Run a library kernel, a .cpp, .asc or .py source, or a scenario's .toml file",
           scenario_options({
               {"out", "DIR", "save the report, the resolved scenario and the outputs"},
               {"trace", "", "also save every instruction, for inspect, diff and export"},

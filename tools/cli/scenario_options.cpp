@@ -25,6 +25,9 @@ void read_program_options(const Arguments& arguments, ProgramOptions& program) {
   if (!arguments.passed_on.empty()) program.args = arguments.passed_on;
   program.entry = arguments.text("entry").value_or(program.entry);
   program.run_in = arguments.text("run-in").value_or(program.run_in);
+  program.call = arguments.text("call").value_or(program.call);
+  for (const auto& [output, input] : arguments.assignments("alias"))
+    program.aliases[output] = input;
   for (const auto& [name, form] : arguments.assignments("tensor")) program.tensors[name] = form;
 }
 
@@ -51,14 +54,16 @@ bool is_on(const std::string& word) {
 
 std::vector<Option> kernel_options(const std::vector<Option>& others) {
   return joined(
-      {{"chip", "C", "a built-in chip or a chip file (default 910b3)"},
+      {{"chip", "C", "a built-in chip or a chip file (default 910b3; for Python TIK, 910a)"},
        {"param,p", "NAME=VALUE", "a parameter of the kernel"},
        {"set", "KEY=VALUE", "override a figure of the chip"},
-       {"include,I", "DIR", "Ascend C: a folder of headers"},
+       {"include,I", "DIR", "a folder of Ascend C's headers, or of Python's modules"},
        {"define,D", "NAME[=VALUE]", "Ascend C: a macro"},
        {"entry", "NAME", "Ascend C: launch this __global__ function, with no main"},
        {"blocks", "N", "the blocks of that launch (default 1)"},
-       {"tensor", "NAME=TYPE:SHAPE", "a pointer of the entry with no file, such as x=f16:8x1024"}},
+       {"tensor", "NAME=TYPE:SHAPE", "a pointer of the entry with no file, such as x=f16:8x1024"},
+       {"call", "JSON", "Python TIK: the function's arguments, as a list or an object"},
+       {"alias", "OUTPUT=INPUT", "Python TIK: an output that is the same memory as an input"}},
       others);
 }
 

@@ -102,6 +102,8 @@ std::string id_of(const Sweep& sweep) {
     text += model_fingerprint(load_chip(chip, sweep.base.overrides));
   if (const auto file = parse_kernel_file(sweep.base.kernel)) {
     text += read_text(file->source, kMaxSweepFileBytes);
+  } else if (const auto python = parse_python_file(sweep.base.kernel)) {
+    text += read_text(python->source, kMaxSweepFileBytes);
   } else if (is_operator_project(sweep.base.kernel)) {
     for (const fs::path& source : files_of_project(sweep.base.kernel))
       text += read_text(source, kMaxSweepFileBytes);

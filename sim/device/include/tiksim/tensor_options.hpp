@@ -15,6 +15,8 @@ struct GmOptions {
   bool zeroed = false;
   /// Transfers of this tensor do not allocate in L2.
   bool l2_bypass = false;
+  /// The tensor takes the shape of the user's file, if that has no more elements than it declares.
+  bool shape_is_limit = false;
 };
 
 /// An element passes within absolute + relative * |expected| + of_largest * max |expected| +

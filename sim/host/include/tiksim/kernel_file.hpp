@@ -18,12 +18,15 @@ struct KernelFile {
 /// Reads "dir/file.cpp" or "dir/file.cpp:name". Empty for anything else.
 std::optional<KernelFile> parse_kernel_file(const std::string& target);
 
+/// Reads "dir/op.py" or "dir/op.py:function". Empty for anything else.
+std::optional<KernelFile> parse_python_file(const std::string& target);
+
 /// Whether `target` is a folder with an `op_host`.
 bool is_operator_project(const std::string& target);
 
 /// Whether `target` is a path, and not the name of a library kernel.
 inline bool is_users_code(const std::string& target) {
-  return parse_kernel_file(target) || is_operator_project(target);
+  return parse_kernel_file(target) || parse_python_file(target) || is_operator_project(target);
 }
 
 /// $TIKSIM_CACHE, or else "tiksim" in the user's cache folder.

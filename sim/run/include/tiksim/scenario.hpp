@@ -33,7 +33,7 @@ struct Expectations {
   std::map<std::string, double> budget_on(const std::string& chip) const;
 };
 
-/// How Ascend C is built and started.
+/// How Ascend C or Python TIK is built and started.
 struct ProgramOptions {
   std::vector<std::filesystem::path> sources = {};  ///< Besides the scenario's `kernel`.
   std::vector<std::filesystem::path> include = {};
@@ -42,13 +42,15 @@ struct ProgramOptions {
   std::filesystem::path run_in = {};     ///< Empty for the current folder.
   std::string entry = {};                ///< A `__global__` function, to launch with no `main`.
   std::map<std::string, std::string> tensors = {};  ///< Such as "f16:8x1024", for the entry.
+  std::string call = {};  ///< The arguments of a Python TIK operator, as JSON.
+  std::map<std::string, std::string> aliases = {};  ///< Its outputs that share an input's memory.
 
   bool operator==(const ProgramOptions&) const = default;
 };
 
 struct Scenario {
   /// A library kernel's name; or a source file, with ":NAME" after it if it holds several kernels
-  /// in the DSL.
+  /// in the DSL or in Python.
   std::string kernel;
   std::string chip = std::string(kDefaultChip);
   ChipOverrides overrides = {};
@@ -75,6 +77,9 @@ Scenario load_scenario(const std::filesystem::path& file);
 
 /// For a kernel's name, a source file, or a scenario's .toml file. Throws RequestError.
 Scenario scenario_for(const std::string& target);
+
+/// Python TIK is for the first generation, so it has a default of its own.
+std::string default_chip_for(const std::string& kernel);
 
 /// Whether `target` is meant as a chip or a chip file, and not as something to run.
 bool names_chip(const std::string& target);

@@ -14,6 +14,12 @@ class RequestError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// A kernel needs a value that --timing-only did not compute.
+class SkippedValueError : public RequestError {
+ public:
+  using RequestError::RequestError;
+};
+
 /// A fault of tiksim's own. Exit status 3.
 class InternalError : public std::logic_error {
  public:

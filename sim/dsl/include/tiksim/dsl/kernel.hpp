@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <vector>
@@ -8,9 +9,13 @@ namespace tiksim {
 
 class Tik;
 
+/// What a kernel's author wrote, and so the words of its findings.
+enum class Language : std::uint8_t { dsl, python_tik };
+
 struct Kernel {
   std::string name;
   std::function<void(Tik&)> body;
+  Language language = Language::dsl;
 };
 
 /// Every kernel defined by TIKSIM_KERNEL so far, in the order of loading.
@@ -18,6 +23,7 @@ std::vector<Kernel>& registered_kernels();
 
 /// Returns true, to initialise the static that TIKSIM_KERNEL declares.
 bool register_kernel(const char* name, void (*body)(Tik&)) noexcept;
+bool register_kernel(const char* name, void (*body)(Tik&), Language language) noexcept;
 
 }  // namespace tiksim
 

@@ -19,7 +19,8 @@ struct DataMoveArgs {
 };
 
 /// A `matrix` burst counts 256 elements. A `vector` burst counts 16: row 0 of successive tiles.
-enum class BlockMode : std::uint8_t { matrix, vector };
+/// So does a `broadcast` burst, which goes from UB to every row of successive tiles.
+enum class BlockMode : std::uint8_t { matrix, vector, broadcast };
 
 /// Between L0C and UB, converting on the way. Gaps as for `data_move`.
 struct TensorMovArgs {
