@@ -1,39 +1,49 @@
-// The last step of sparse attention: y = weights x v.
+// The last step of sparse attention. Each block of 64 queries has weights for its own 64 tokens,
+// and for one strip of 16 tokens from every block:
+//
+//     y[block] = w2[block] x v[strips] + w1[block] x v[block]
 #include <algorithm>
 
+#include "attention/dsd_plan.hpp"
 #include "attention/host_reference.hpp"
 #include "attention/original_schedule.hpp"
-#include "attention/products.hpp"
+#include "tiksim/tiles/sizes.hpp"
 
 namespace tiksim::attention {
+
+void WeightedSum::multiply(const Tokens& y, const Sparse& weights, const Tokens& v, Index head,
+                           Index block, Index first_row, Source at) {
+  const Scope frame = core_.frame(at);
+  const auto [w1, w2] = weights.of(head, block).row_block(first_row, rows_);
+  const Matrix v_strips = global_values_.hold(v.global(head), Side::b);
+  // The block's own term is multiplied last but loaded first, so its loads need no flag of their
+  // own.
+  const Matrix w1_in_l1 = local_weights_.hold(w1, Side::a);
+  const Matrix v_block = local_values_.hold(v.local(head, block), Side::b);
+  gemm_.multiply(y.local(head, block).row_block(first_row, rows_),
+                 {{w2, v_strips}, {w1_in_l1, v_block}});
+}
+
 namespace {
 
-CubePlan declare_plan(Tik& tik, const Dims& dims, Index cores) {
-  Tiling tiling = WeightedSum::usual_tiling(tik.chip(), dims);
-  while (tiling.m > 16 && QueryJobs(dims, tiling.m).size() < cores) tiling.m /= 2;
-  tiling.m =
-      tik.param("tile_m", tiling.m, "tuned: queries that a core takes at a time", {16, kBlock, 16});
-  tiling.k = tik.param("tile_k", tiling.k, "tuned: keys of one mmad", {16, 512, 16});
-  const Index fitting = tik.chip().usable(Buffer::L0B) / (2 * tiling.k * size_of(DType::f16));
-  tiling.n = tik.param("tile_n", std::clamp<Index>(round_down(fitting, 16), 16, tiling.n),
-                       "tuned: columns of one mmad", {16, 256, 16});
-  const Range chunks{tiling.k, 8192, tiling.k};
-  tiling.l1_ka = tik.param("l1_ka", round_up(tiling.l1_ka, tiling.k),
-                           "tuned: keys of one load of weights", chunks);
-  tiling.l1_kb = tik.param("l1_kb", round_up(tiling.l1_kb, tiling.k),
-                           "tuned: keys of one load of values", chunks);
-  tiling.l1_buffers =
-      tik.param("l1_buffers", tiling.l1_buffers, "tuned: copies of each load in L1", {1, 16});
-  CubePlan plan = WeightedSum::plan(tik.chip(), dims, tiling);
-  plan.resident = tik.param("resident", plan.resident,
-                            "tuned: heads whose global values stay in L1; 0 streams them", {0, 2});
-  tik.tunable("tile_m", {Index{16}, Index{32}, Index{64}});
-  tik.tunable("tile_k", {Index{32}, Index{64}, Index{128}});
-  tik.tunable("l1_ka", {Index{128}, Index{256}, Index{512}, Index{1024}});
-  tik.tunable("l1_kb", {Index{64}, Index{128}, Index{256}});
-  tik.tunable("l1_buffers", {Index{1}, Index{2}, Index{3}, Index{4}});
-  tik.tunable("resident", {Index{0}, Index{1}, Index{2}});
-  return plan;
+/// Each core takes a run of queries, so the strips of their head can stay in L1.
+void launch_tuned_schedule(Tik& tik, const Tokens& y, const Sparse& weights, const Tokens& v,
+                           const CubePlan& plan, Index cores) {
+  const QueryJobs jobs(weights.dims, plan.tiling.m);
+  tik.launch(Unit::cube, std::min(cores, jobs.size()), [&](Core& core) {
+    WeightedSum sum(core, weights.dims, plan);
+    const Extent own = block_share(core, jobs.size());
+    for (Index job = own.begin; job < own.end(); ++job) {
+      const auto [head, block, row] = jobs[job];
+      sum.multiply(y, weights, v, head, block, row);
+    }
+  });
+}
+
+/// Weights in the device layout have seven axes, and its v ends with a fractal.
+bool files_are_row_major(const Tik& tik) {
+  const std::optional<Index> tokens = size_in_files(tik, {{"w1", -2}, {"w2", -2}, {"v", -2}});
+  return tokens && *tokens != 16;
 }
 
 }  // namespace
@@ -41,37 +51,39 @@ CubePlan declare_plan(Tik& tik, const Dims& dims, Index cores) {
 TIKSIM_KERNEL(dsd_matmul, tik) {
   using enum Tokens::Storage;
   tik.summary("the second product of fixed sparse attention: y = weights x v");
-  const Dims dims = declare_dims(tik, {kBlock, 65536, kBlock});
+  const bool row_wise =
+      tik.param("layout", files_are_row_major(tik) ? "rows" : "fractals",
+                "MindSpore's device layouts, or row-major tensors", {"fractals", "rows"}) == "rows";
+  Dims dims = declare_dims(tik, {kBlock, 65536, kBlock}, row_wise);
+  dims.dtype = type_param(tik, "dtype", DType::f16, "the type of every tensor",
+                          {DType::f16, DType::bf16}, {"v", "w1", "w2"});
+  require_type(tik, dims.dtype);
   const bool tuned = tik.param("schedule", "tuned", "ours, or that of MindSpore's kernel",
                                {"tuned", "reference"}) == "tuned";
   const Index cores = tik.param("cores", tik.chip().cube_cores, "tuned: cores that take part",
                                 {1, tik.chip().cube_cores});
-  const CubePlan plan = declare_plan(tik, dims, cores);
-  const QueryJobs jobs(dims, plan.tiling.m);
+  const CubePlan plan = declare_dsd_plan(tik, dims, cores);
   require_bounded_work(tik, dims, dims.keys());
-  if (tuned) {
-    const Tiling& tile = plan.tiling;
-    require_tiling(tik, DType::f16, plan.tiling);
-    plan.require(tik, dims, "Lower resident or l1_buffers");
-    require_steps(tik, {jobs.size(), ceil_div(dims.dim, tile.n), ceil_div(dims.keys(), tile.k)},
-                  "Use larger tiles");
-  }
+  if (tuned) require_dsd_plan(tik, dims, plan);
+  const auto launch = [&](const Tokens& y, const Sparse& weights, const Tokens& v) {
+    tuned ? launch_tuned_schedule(tik, y, weights, v, plan, cores)
+          : launch_original_schedule(tik, y, weights, v);
+  };
 
-  const Sparse weights = Sparse::input(tik, dims, {"w1", "w2"});
-  const Tokens v = Tokens::input(tik, dims, "v", like_v);
-  const Tokens y = Tokens::output(tik, dims, "y", like_y);
-
-  if (tuned) {
-    tik.launch(Unit::cube, std::min(cores, jobs.size()), [&](Core& core) {
-      WeightedSum sum(core, dims, plan);
-      const Extent own = block_share(core, jobs.size());
-      for (Index job = own.begin; job < own.end(); ++job) {
-        const auto [head, block, row] = jobs[job];
-        sum.multiply(y, weights, v, head, block, row);
-      }
-    });
+  const Sparse weights = row_wise ? Sparse::input_in_rows(tik, dims, {"w1", "w2"})
+                                  : Sparse::input(tik, dims, {"w1", "w2"});
+  const Tokens v = Tokens::input(tik, dims, "v", row_wise ? in_rows : like_v);
+  const Tokens y = Tokens::output(tik, dims, "y", row_wise ? in_rows : like_y);
+  if (row_wise) {  // A unified core needs the host to convert them.
+    Sparse loadable = weights;
+    loadable.heads = {cube_input(tik, row_major(weights.local), Side::a),
+                      cube_input(tik, row_major(weights.global), Side::a)};
+    const Matrix values = cube_input(tik, row_major(v.tensor()), Side::b);
+    const CubeOutput result(tik, row_major(y.tensor()));
+    launch(y.stored_as(result.matrix()), loadable, v.stored_as(values));
+    result.finish();
   } else {
-    launch_original_schedule(tik, y, weights, v);
+    launch(y, weights, v);
   }
   expect_dsd(tik, y, weights, v);
 }

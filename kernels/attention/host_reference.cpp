@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 namespace tiksim::attention {
 namespace {
@@ -14,13 +13,6 @@ using BlockRows = std::function<HostMatrix(Index head, Index block)>;
 Index token_of(const Dims& dims, Index head, Index block, Index j) {
   if (j >= dims.global_keys()) return 64 * block + j - dims.global_keys();
   return 64 * (j / 16) + 16 * (3 - head % dims.heads % 4) + j % 16;
-}
-
-HostMatrix gathered(const HostMatrix& all, const std::vector<Index>& rows) {
-  HostMatrix picked(std::ssize(rows), all.cols);
-  for (Index i = 0; i < picked.rows; ++i)
-    std::copy_n(&all.values[rows[i] * all.cols], all.cols, &picked(i, 0));
-  return picked;
 }
 
 HostMatrix keys_of(const Dims& dims, const HostMatrix& tokens, Index head, Index block) {
@@ -42,16 +34,6 @@ HostMatrix joined(Tik& tik, const SparseRows& rows) {
 
 BlockRows rows_of(Tik& tik, const Sparse& input) {
   return [&](Index head, Index block) { return joined(tik, input.of(head, block)); };
-}
-
-void softmax_rows(HostMatrix& scores) {
-  for (Index i = 0; i < scores.rows; ++i) {
-    const std::span row(&scores(i, 0), scores.cols);
-    const double largest = std::max<double>(std::ranges::max(row), kLowestMaximum);
-    double sum = 0;
-    for (double& score : row) sum += score = std::exp(score - largest);
-    for (double& weight : row) weight /= std::max(sum, 1.0);
-  }
 }
 
 std::vector<double> weighted_sums(Tik& tik, const Dims& dims, const Tokens& out,
@@ -113,18 +95,34 @@ void expect_sampled(Tik& tik, const Sparse& out, Tolerance tolerance, const Toke
 }
 
 Tolerance tolerance_of_sum(Tik& tik, Index terms, const Gm<>& a, const Gm<>& b) {
-  return sum_tolerance(DType::f16, terms, typical_size(tik, a) * typical_size(tik, b));
-}
-
-/// For a sum of `terms` products, one of whose factors was rounded to f16 on the way.
-Tolerance tolerance_after_rounding(Tik& tik, Index terms, const Gm<>& other_factor) {
-  Tolerance tolerance = rounding_tolerance(DType::f16);
-  tolerance.absolute *= 1 + 4 * std::sqrt(terms) * typical_size(tik, other_factor);
-  tolerance.of_nearby = 2 * spacing_of(DType::f16);
-  return tolerance;
+  return sum_tolerance(b.dtype(), terms, typical_size(tik, a) * typical_size(tik, b));
 }
 
 }  // namespace
+
+HostMatrix gathered(const HostMatrix& all, const std::vector<Index>& rows) {
+  HostMatrix picked(std::ssize(rows), all.cols);
+  for (Index i = 0; i < picked.rows; ++i)
+    std::copy_n(&all.values[rows[i] * all.cols], all.cols, &picked(i, 0));
+  return picked;
+}
+
+void softmax_rows(HostMatrix& scores) {
+  for (Index i = 0; i < scores.rows; ++i) {
+    const std::span row(&scores(i, 0), scores.cols);
+    const double largest = std::max<double>(std::ranges::max(row), kLowestMaximum);
+    double sum = 0;
+    for (double& score : row) sum += score = std::exp(score - largest);
+    for (double& weight : row) weight /= std::max(sum, 1.0);
+  }
+}
+
+Tolerance tolerance_after_rounding(Tik& tik, Index terms, const Gm<>& other_factor) {
+  Tolerance tolerance = rounding_tolerance(other_factor.dtype());
+  tolerance.absolute *= 1 + 4 * std::sqrt(terms) * typical_size(tik, other_factor);
+  tolerance.of_nearby = 2 * spacing_of(other_factor.dtype());
+  return tolerance;
+}
 
 void expect_dsd(Tik& tik, const Tokens& y, const Sparse& weights, const Tokens& v) {
   const Dims& dims = weights.dims;
@@ -170,48 +168,6 @@ void expect_dds_grad(Tik& tik, const Tokens& dq, const Tokens& dk, const Tokens&
                 [&] { return weighted_sums(tik, dims, dq, dz, k); });
   tik.reference(dk.tensor(), tolerance_after_rounding(tik, dims.seq, q.tensor()),
                 [&] { return sums_over_queries(tik, dims, dk, dz, q); });
-}
-
-void expect_attention(Tik& tik, const Dims& dims, const Gm<>& y, const std::array<Gm<>, 3>& qkv,
-                      double scale, const std::string& pattern, const Gm<>& block_mask) {
-  const bool dense = pattern == "dense";
-  const bool fixed = pattern == "fixed";
-  const auto sees = [&](const Array* mask, Index head, Index i, Index j) {
-    const Index h = head % dims.heads;
-    if (mask != nullptr)
-      return mask->get((h * dims.blocks() + i / 64) * dims.blocks() + j / 64) != 0;
-    return dense || (j <= i && (!fixed || j / 64 == i / 64 || j % 64 / 16 == 3 - h % 4));
-  };
-  tik.reference(y, tolerance_after_rounding(tik, dims.seq, qkv[2]), [&] {
-    const Array* mask = block_mask ? &tik.initial_values(block_mask) : nullptr;
-    std::vector<double> result(y.size());
-    for (Index head = 0; head < dims.all_heads(); ++head) {
-      const HostMatrix keys = host_matrix(tik, row_major(qkv[1]).member(head));
-      const HostMatrix values = host_matrix(tik, row_major(qkv[2]).member(head));
-      for (Index first = 0; first < dims.seq; first += kBlock) {
-        const auto rows_in = [&](const Gm<>& tensor) {
-          return row_major(tensor).member(head).row_block(first, kBlock);
-        };
-        // A block's last query sees every key that the others do.
-        std::vector<Index> seen;
-        for (Index j = 0; j < dims.seq; ++j) {
-          if (sees(mask, head, first + rows_in(y).rows() - 1, j)) seen.push_back(j);
-        }
-        if (seen.empty()) continue;
-        HostMatrix scores = product(host_matrix(tik, rows_in(qkv[0])), gathered(keys, seen).t());
-        for (Index i = 0; i < scores.rows; ++i) {
-          for (Index j = 0; j < scores.cols; ++j) {
-            scores(i, j) = sees(mask, head, first + i, seen[j])
-                               ? scale * scores(i, j)
-                               : -std::numeric_limits<double>::infinity();
-          }
-        }
-        softmax_rows(scores);
-        scatter(result, rows_in(y), product(scores, gathered(values, seen)));
-      }
-    }
-    return result;
-  });
 }
 
 }  // namespace tiksim::attention

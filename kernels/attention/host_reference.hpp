@@ -16,8 +16,9 @@ void expect_dsd_grad(Tik& tik, const Sparse& dweights, const Tokens& dv, const S
 void expect_dds_grad(Tik& tik, const Tokens& dq, const Tokens& dk, const Tokens& q, const Tokens& k,
                      const Sparse& p, const Sparse& dp);
 
-/// For row-major q, k, v and y. `pattern` and `block_mask` are the kernel's own.
-void expect_attention(Tik& tik, const Dims& dims, const Gm<>& y, const std::array<Gm<>, 3>& qkv,
-                      double scale, const std::string& pattern, const Gm<>& block_mask);
+HostMatrix gathered(const HostMatrix& all, const std::vector<Index>& rows);
+void softmax_rows(HostMatrix& scores);
+/// For a sum of `terms` products, one of whose factors was rounded to the other's type on the way.
+Tolerance tolerance_after_rounding(Tik& tik, Index terms, const Gm<>& other_factor);
 
 }  // namespace tiksim::attention

@@ -16,6 +16,7 @@ struct Dims {
   Index heads = 0;
   Index seq = 0;
   Index dim = 0;
+  DType dtype = DType::f16;
 
   Index all_heads() const { return batch * heads; }
   Index blocks() const { return ceil_div(seq, kBlock); }
@@ -27,8 +28,38 @@ struct Dims {
   Index strip(Index head) const { return 3 - head % heads % 4; }
 };
 
-/// Declares batch, heads, seq and dim.
-Dims declare_dims(Tik& tik, Range seq = {kBlock, 8192, kBlock});
+/// Declares batch, heads, seq and dim, for tensors in the device layouts or else row-major.
+Dims declare_dims(Tik& tik, Range seq = {kBlock, 8192, kBlock}, bool in_rows = false);
+
+/// The sizes of sparse_attention.
+struct FusedShape : Dims {
+  Index kv_heads = 0;
+  Index kv_seq = 0;
+
+  /// The queries are the last tokens, and so many come before them.
+  Index earlier_tokens() const { return kv_seq - seq; }
+};
+
+FusedShape declare_fused_shape(Tik& tik);
+
+/// The sizes of paged_attention.
+struct PagedShape {
+  Index batch = 0;
+  Index heads = 0;
+  Index kv_heads = 0;
+  Index dim = 0;
+  Index page_size = 0;
+  Index table_pages = 0;
+  Index pages = 0;
+  DType dtype = DType::f16;
+
+  /// A cache with a row for each token, which holds all its heads.
+  Matrix tokens_of(const Gm<>& cache) const {
+    return row_major(cache, pages * page_size, kv_heads * dim);
+  }
+};
+
+void require_whole_groups(const Tik& tik, Index heads, Index kv_heads);
 
 /// Refuses more work than library kernels take on, for `keys` keys a query.
 void require_bounded_work(const Tik& tik, const Dims& dims, Index keys);
@@ -37,15 +68,19 @@ void require_bounded_work(const Tik& tik, const Dims& dims, Index keys);
 class Tokens {
  public:
   enum class Storage : std::uint8_t {
-    like_q,  ///< One zN matrix of all tokens by all heads' dimensions.
-    like_v,  ///< The same as nZ.
-    like_y,  ///< A zN matrix for each head.
+    like_q,   ///< One zN matrix of all tokens by all heads' dimensions.
+    like_v,   ///< The same as nZ.
+    like_y,   ///< A zN matrix for each head.
+    in_rows,  ///< A row-major matrix for each head.
   };
 
   static Tokens input(Tik& tik, const Dims& dims, std::string_view name, Storage storage,
                       Source at = Source::current());
   static Tokens output(Tik& tik, const Dims& dims, std::string_view name, Storage storage,
                        Source at = Source::current());
+
+  /// The same tokens, where `heads` has a member for each head in any layout.
+  Tokens stored_as(const Matrix& heads) const;
 
   const Gm<>& tensor() const { return tensor_; }
   Matrix of(Index head) const;
@@ -54,11 +89,14 @@ class Tokens {
 
  private:
   Tokens(const Dims& dims, Storage storage, Gm<> tensor)
-      : dims_(dims), storage_(storage), tensor_(tensor) {}
+      : dims_(dims), storage_(storage), tensor_(tensor) {
+    if (storage == Storage::in_rows) heads_ = row_major(tensor);
+  }
 
   Dims dims_;
   Storage storage_;
   Gm<> tensor_;
+  std::optional<Matrix> heads_;
 };
 
 /// Rows of scores or weights: against their own block's keys, and against the global ones.
@@ -83,11 +121,16 @@ struct Sparse {
   static Sparse output(Tik& tik, const Dims& dims, Names names, Source at = Source::current());
   static Sparse workspace(Tik& tik, const Dims& dims, Names names, Source at = Source::current());
 
+  /// Row-major instead: [batch, heads, seq, keys].
+  static Sparse input_in_rows(Tik& tik, const Dims& dims, Names names,
+                              Source at = Source::current());
+
   SparseRows of(Index head, Index block) const;
 
   Dims dims;
   Gm<> local;
   Gm<> global;
+  std::optional<SparseRows> heads = {};  ///< Outside the device layout: a member for each head.
 };
 
 /// What is added to the scores, the same for every head. By default the layer's causal masks.

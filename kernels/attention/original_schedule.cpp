@@ -22,11 +22,11 @@ class HeadBuffers {
       : core_(core),
         dims_(dims),
         chunk_(chunk),
-        global_v_(core, "global_v", DType::f16, gathered, dims.dim, 1),
+        global_v_(core, "global_v", dims.dtype, gathered, dims.dim, 1),
         gathered_(gathered),
-        local_v_(core.l1<half>("local_v", {kBlock, dims.dim})),
-        global_w_(core.l1<half>("global_w", {kBlock, chunk})),
-        local_w_(core.l1<half>("local_w", {kBlock, kBlock})),
+        local_v_(core.tensor<Buffer::L1>(dims.dtype, "local_v", {kBlock, dims.dim})),
+        global_w_(core.tensor<Buffer::L1>(dims.dtype, "global_w", {kBlock, chunk})),
+        local_w_(core.tensor<Buffer::L1>(dims.dtype, "local_w", {kBlock, kBlock})),
         sum_(core.l0c<float>("sum", {kBlock, dims.dim})) {
     if (!core.has_vector()) return;
     wide_ = core.ub<float>("wide", {kBlock, dims.dim});
@@ -54,8 +54,8 @@ class HeadBuffers {
   void add_product(L1<> space, const Matrix& weights, const Matrix& values, bool accumulate,
                    Source at = Source::current()) {
     const Scope frame = core_.frame(at);
-    const auto a = core_.l0a<half>("weights", {kBlock, weights.cols()});
-    const auto b = core_.l0b<half>("values", {weights.cols(), dims_.dim});
+    const auto a = core_.tensor<Buffer::L0A>(dims_.dtype, "weights", {kBlock, weights.cols()});
+    const auto b = core_.tensor<Buffer::L0B>(dims_.dtype, "values", {weights.cols(), dims_.dim});
     const Matrix reordered = zz(space, kBlock, weights.cols());
     copy(core_, reordered, weights);
     const Matrix a_tile = load(core_, a, reordered);
@@ -75,9 +75,9 @@ class HeadBuffers {
   Index chunk_;
   Resident global_v_;
   Index gathered_;
-  Tensor<Buffer::L1, half> local_v_;
-  Tensor<Buffer::L1, half> global_w_;
-  Tensor<Buffer::L1, half> local_w_;
+  Tensor<Buffer::L1> local_v_;
+  Tensor<Buffer::L1> global_w_;
+  Tensor<Buffer::L1> local_w_;
   Tensor<Buffer::L0C, float> sum_;
   Tensor<Buffer::UB, float> wide_;
   Tensor<Buffer::UB, half> narrow_;

@@ -80,23 +80,11 @@ CubePlan WeightedSum::plan(const Chip& chip, const Dims& dims, const Tiling& til
 WeightedSum::WeightedSum(Core& core, const Dims& dims, const CubePlan& plan, Source at)
     : core_(core),
       rows_(plan.tiling.m),
-      gemm_(core, DType::f16, plan.tiling, at),
-      local_weights_(core, "local_weights", DType::f16, kBlock, kBlock, plan.tiling.l1_buffers, at),
-      local_values_(core, "local_values", DType::f16, kBlock, dims.dim, plan.tiling.l1_buffers, at),
-      global_values_(core, "global_values", DType::f16, dims.global_keys(), dims.dim, plan.resident,
+      gemm_(core, dims.dtype, plan.tiling, at),
+      local_weights_(core, "local_weights", dims.dtype, kBlock, kBlock, plan.tiling.l1_buffers, at),
+      local_values_(core, "local_values", dims.dtype, kBlock, dims.dim, plan.tiling.l1_buffers, at),
+      global_values_(core, "global_values", dims.dtype, dims.global_keys(), dims.dim, plan.resident,
                      at) {}
-
-void WeightedSum::multiply(const Tokens& out, const Sparse& weights, const Tokens& values,
-                           Index head, Index block, Index first_row, Source at) {
-  const Scope frame = core_.frame(at);
-  const SparseRows rows = weights.of(head, block).row_block(first_row, rows_);
-  const Matrix global = global_values_.hold(values.global(head), Side::b);
-  // The local term comes last but is loaded first, so its loads need no flag of their own.
-  const Term local{local_weights_.hold(rows.local, Side::a),
-                   local_values_.hold(values.local(head, block), Side::b)};
-  gemm_.multiply(out.local(head, block).row_block(first_row, rows_),
-                 {{rows.global, global}, local});
-}
 
 // The result is computed transposed, which is how it is stored. A block's global strip gathers from
 // every query and from its own block; the rest of the block only from the latter.

@@ -47,9 +47,9 @@ class WeightedSum {
 
   WeightedSum(Core& core, const Dims& dims, const CubePlan& plan, Source at = Source::current());
 
-  /// For the block's queries from `first_row` on, as many as a tile has.
-  void multiply(const Tokens& out, const Sparse& weights, const Tokens& values, Index head,
-                Index block, Index first_row, Source at = Source::current());
+  /// For the block's queries from `first_row` on, as many as a tile has. It is in dsd_matmul.cpp.
+  void multiply(const Tokens& y, const Sparse& weights, const Tokens& v, Index head, Index block,
+                Index first_row, Source at = Source::current());
 
  private:
   Core& core_;

@@ -7,6 +7,7 @@
 #include "bcsr/layer.hpp"
 #include "bcsr/reference.hpp"
 #include "tiksim/tiles.hpp"
+#include "tiksim/tiles/sizes.hpp"
 
 namespace tiksim::bcsr {
 namespace {
@@ -84,9 +85,12 @@ void publish(Tik& tik, const Gm<>& weight, const Gm<>& zero_points, const BlockC
 
 TIKSIM_KERNEL(bcsr_linear, tik) {
   tik.summary("a fully connected layer that quantizes its input and skips empty weight blocks");
-  const Index m = tik.param("m", 64, "rows of x", {1, Index{1} << 20});
-  const Index n = tik.param("n", 1024, "output channels: rows of weight", {1, Index{1} << 20});
-  const Index k = tik.param("k", 1024, "input channels", {1, kMaxDepth});
+  const Index m = tiles::size_param(tik, "m", 64, "rows of x", {1, Index{1} << 20}, {{"x", -2}});
+  const Index n =
+      tiles::size_param(tik, "n", 1024, "output channels: rows of weight", {1, Index{1} << 20},
+                        {{"weight", -2}, {"zero_points"}, {"weight_scales"}, {"bias"}});
+  const Index k = tiles::size_param(tik, "k", 1024, "input channels", {1, kMaxDepth},
+                                    {{"x", -1}, {"weight", -1}});
   const BlockShape block{tik.param("row_block_size", 16, "rows of a block", {1, Index{1} << 20}),
                          tik.param("col_block_size", 32, "its columns", {1, Index{1} << 20})};
   const DType index_type = tik.param("index_type", DType::u32, "of row_values and col_indices",

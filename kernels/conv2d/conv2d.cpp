@@ -4,6 +4,7 @@
 #include "conv2d/host.hpp"
 #include "conv2d/patches.hpp"
 #include "tiksim/tiles.hpp"
+#include "tiksim/tiles/sizes.hpp"
 
 namespace tiksim::conv2d {
 namespace {
@@ -14,13 +15,13 @@ constexpr Index kTile = 128;  // m, n and k of one mmad; two copies of each oper
 
 Geometry declare_geometry(Tik& tik) {
   Geometry g{};
-  g.n = tik.param("n", 1, "images", {1, 65535});
-  g.down.size = tik.param("h", 56, "the height of an image", {1, 32767});
-  g.across.size = tik.param("w", 56, "its width", {1, 32767});
-  g.cin = tik.param("cin", 64, "input channels", {1, 65535});
-  g.cout = tik.param("cout", 64, "output channels", {1, 65535});
-  g.down.filter = tik.param("hf", 3, "the height of the filter", {1, 255});
-  g.across.filter = tik.param("wf", 3, "its width", {1, 255});
+  g.n = size_param(tik, "n", 1, "images", {1, 65535}, {{"x", -4}});
+  g.down.size = size_param(tik, "h", 56, "the height of an image", {1, 32767}, {{"x", -3}});
+  g.across.size = size_param(tik, "w", 56, "its width", {1, 32767}, {{"x", -2}});
+  g.cin = size_param(tik, "cin", 64, "input channels", {1, 65535}, {{"x", -1}, {"filter", -2}});
+  g.cout = size_param(tik, "cout", 64, "output channels", {1, 65535}, {{"filter", -1}});
+  g.down.filter = size_param(tik, "hf", 3, "the height of the filter", {1, 255}, {{"filter", -4}});
+  g.across.filter = size_param(tik, "wf", 3, "its width", {1, 255}, {{"filter", -3}});
   declare_stride(tik, g.down, g.across, 63);
   declare_padding(tik, g.down, g.across, 255, "zeros on every side");
   return g;

@@ -5,6 +5,8 @@
 
 #include "tiksim/tiles.hpp"
 
+#include "tiksim/tiles/sizes.hpp"
+
 namespace tiksim::elementwise {
 namespace {
 
@@ -109,6 +111,18 @@ void declare_reference(Tik& tik, const Problem& problem, const std::vector<Gm<>>
   });
 }
 
+/// The kernel sees only n elements, so the tensors may have the shape of the user's files.
+Shape declare_shape(Tik& tik) {
+  const std::optional<TensorForm> file = tik.given("x0") ? tik.given("x0") : tik.given("x1");
+  const Index in_file = file ? element_count(file->shape) : 0;
+  const Index n =
+      tik.param("n", in_file > 0 ? in_file : Index{1} << 20, "elements", {1, Index{1} << 32});
+  return file && n == in_file &&
+                 std::ranges::count_if(file->shape, [](Index extent) { return extent > 1; }) > 1
+             ? file->shape
+             : Shape{n};
+}
+
 }  // namespace
 
 TIKSIM_KERNEL(elementwise, tik) {
@@ -118,10 +132,16 @@ TIKSIM_KERNEL(elementwise, tik) {
   Problem problem;
   problem.op = tik.param("op", "add", "the operation", {"add", "mul", "relu"});
   const Index fewest = problem.op == "relu" ? 1 : 2;
-  problem.inputs = tik.param("inputs", fewest, "2 to 4 for add, 2 for mul, 1 for relu",
+  problem.inputs = tik.param("inputs",
+                             problem.op != "add" ? fewest
+                             : tik.given("x3")   ? 4
+                                                 : 2 + (tik.given("x2") ? 1 : 0),
+                             "2 to 4 for add, 2 for mul, 1 for relu",
                              {fewest, problem.op == "add" ? 4 : fewest});
-  const Index n = tik.param("n", Index{1} << 20, "elements", {1, Index{1} << 32});
-  problem.dtype = tik.param("dtype", f16, "the element type", {f16, bf16, f32, i32});
+  const Shape shape = declare_shape(tik);
+  const Index n = element_count(shape);
+  problem.dtype =
+      type_param(tik, "dtype", f16, "the element type", {f16, bf16, f32, i32}, {"x0", "x1"});
   require_type(tik, problem.dtype);
   const Index cores =
       tik.param("cores", chip.vector_cores, "vector cores that take part", {1, chip.vector_cores});
@@ -160,8 +180,8 @@ TIKSIM_KERNEL(elementwise, tik) {
   std::vector<Gm<>> xs;
   xs.reserve(problem.inputs);
   for (Index i = 0; i < problem.inputs; ++i)
-    xs.push_back(tik.input(problem.dtype, fmt::format("x{}", i), {n}, {.l2_bypass = l2_bypass}));
-  const Gm<> y = tik.output(problem.dtype, "y", {n});
+    xs.push_back(tik.input(problem.dtype, fmt::format("x{}", i), shape, {.l2_bypass = l2_bypass}));
+  const Gm<> y = tik.output(problem.dtype, "y", shape);
 
   tik.launch(Unit::vector, std::min(cores, tile_count), [&](Core& core) {
     std::vector<std::vector<Tensor<Buffer::UB>>> ub(buffers);

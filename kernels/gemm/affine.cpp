@@ -15,7 +15,7 @@ using namespace tiles;
 struct Layer : Problem {
   explicit Layer(Tik& tik)
       : Problem(tik, {"none", "broadcast_a"}),
-        bias_shape(tik.list_param("bias_shape", {m, n},
+        bias_shape(tik.list_param("bias_shape", usual_bias_shape(tik),
                                   "the shape of the bias and of each result, with m x n elements",
                                   {.min = 1})) {
     if (bias_shape.empty() || bias_shape.size() > 2 || element_count(bias_shape) != m * n) {
@@ -24,6 +24,14 @@ struct Layer : Problem {
                       "such as {}x{}",
                       to_string(bias_shape), with_commas(m * n), m, n));
     }
+  }
+
+  Shape usual_bias_shape(const Tik& tik) const {
+    const auto file = tik.given("bias") ? tik.given("bias") : tik.given("grad_bias_init");
+    const bool only_flat = file && file->shape.size() == 1 && std::min(m, n) == 1;
+    return file && !only_flat && file->shape.size() <= 2 && element_count(file->shape) == m * n
+               ? file->shape
+               : Shape{m, n};
   }
 
   Index bias_rows() const { return bias_shape[0]; }

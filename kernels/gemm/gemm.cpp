@@ -12,10 +12,7 @@ namespace {
 using namespace tiles;
 
 Problem declare_gemm(Tik& tik) {
-  Problem problem(tik, {"none", "both", "broadcast_a", "broadcast_b", "reduce"});
-  problem.transa = tik.param("transa", false, "a is stored as [k, m]");
-  problem.transb = tik.param("transb", false, "b is stored as [n, k]");
-  return problem;
+  return {tik, {"none", "both", "broadcast_a", "broadcast_b", "reduce"}, true};
 }
 
 float declare_factor(Tik& tik, std::string_view name, double fallback, std::string_view help) {

@@ -8,8 +8,8 @@ namespace tiksim::gemm {
 /// op(a) is m x k, and op(b) is k x n.
 struct Problem {
   /// Declares `m`, `n`, `k`, `batch` and `batch_mode`. `modes` holds `none`, then the default for a
-  /// batch, then any others.
-  Problem(Tik& tik, const std::vector<std::string>& modes);
+  /// batch, then any others. With `transposes` it declares `transa` and `transb` too.
+  Problem(Tik& tik, const std::vector<std::string>& modes, bool transposes = false);
 
   /// As stored.
   Shape a_shape() const;
@@ -21,10 +21,10 @@ struct Problem {
   tiles::Matrix as_a(const Gm<>& tensor) const;
   tiles::Matrix as_b(const Gm<>& tensor) const;
 
-  Index m;
-  Index n;
-  Index k;
-  Index batch;
+  Index m = 0;
+  Index n = 0;
+  Index k = 0;
+  Index batch = 0;
   std::string mode;
   bool transa = false;
   bool transb = false;

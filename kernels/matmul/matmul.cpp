@@ -4,6 +4,7 @@
 
 #include "matmul/schedule.hpp"
 #include "tiksim/tiles.hpp"
+#include "tiksim/tiles/sizes.hpp"
 
 namespace tiksim::matmul {
 namespace {
@@ -72,15 +73,21 @@ Matrix declare_b(Tik& tik, const GemmShape& shape, const std::string& layout) {
 TIKSIM_KERNEL(matmul, tik) {
   using enum DType;
   tik.summary("c[m, n] = a[m, k] x b: the tiling laboratory");
-  GemmShape shape;
-  shape.m = tik.param("m", 1024, "rows of a and c", kExtent);
-  shape.n = tik.param("n", 1024, "columns of b and c", kExtent);
-  shape.k = tik.param("k", 1024, "the depth of the product", kExtent);
-  shape.dtype = tik.param("dtype", f16, "the type of a and b", {f16, bf16, f32, i8});
-  const DType out_dtype = tik.param("out_dtype", shape.dtype == i8 ? i32 : shape.dtype,
-                                    "the type of c", {f16, bf16, f32, i32});
   const std::string layout = tik.param(
       "b_layout", "kn", "b row-major, transposed, or as zN fractals of [k, n]", {"kn", "nk", "nz"});
+  const std::vector<SizeIn> n_in_b =
+      layout == "nz" ? std::vector<SizeIn>{{"b", -4, size_in_files(tik, {{"b", -1}}).value_or(1)}}
+                     : std::vector<SizeIn>{{"b", layout == "kn" ? -1 : -2}};
+  const SizeIn k_in_b =
+      layout == "nz" ? SizeIn{"b", -3, 16} : SizeIn{"b", layout == "kn" ? -2 : -1};
+  GemmShape shape;
+  shape.m = size_param(tik, "m", 1024, "rows of a and c", kExtent, {{"a", -2}});
+  shape.n = size_param(tik, "n", 1024, "columns of b and c", kExtent, n_in_b);
+  shape.k = size_param(tik, "k", 1024, "the depth of the product", kExtent, {{"a", -1}, k_in_b});
+  shape.dtype =
+      type_param(tik, "dtype", f16, "the type of a and b", {f16, bf16, f32, i8}, {"a", "b"});
+  const DType out_dtype = tik.param("out_dtype", shape.dtype == i8 ? i32 : shape.dtype,
+                                    "the type of c", {f16, bf16, f32, i32});
   const Index cores =
       tik.param("cores", tik.chip().cube_cores, "cores that take part", {1, tik.chip().cube_cores});
   const Index n_unit = layout == "nz" ? tile_unit(shape.dtype) : 16;

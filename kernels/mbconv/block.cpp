@@ -6,6 +6,8 @@
 #include <bit>
 #include <cmath>
 
+#include "tiksim/tiles/sizes.hpp"
+
 namespace tiksim::mbconv {
 namespace {
 
@@ -27,14 +29,20 @@ Index filter_range(const Stage& stage) { return -stage.depth() / 2; }
 void declare_geometry(Tik& tik, Block& block) {
   Sweep& down = block.down;
   Sweep& across = block.across;
-  block.images = tik.param("n", 1, "images", kSide);
-  down.size = tik.param("h", 56, "the height of an image", kSide);
-  across.size = tik.param("w", 56, "its width", kSide);
-  const Index cin = tik.param("cin", 24, "input channels", kChannels);
-  const Index ct = tik.param("ct", std::min(6 * cin, kChannels.max), "expanded ones", kChannels);
-  const Index cout = tik.param("cout", cin, "output channels", kChannels);
-  down.filter = tik.param("hf", 3, "the height of the depthwise filter; odd", {1, 255});
-  across.filter = tik.param("wf", down.filter, "its width; odd", {1, 255});
+  block.images = tiles::size_param(tik, "n", 1, "images", kSide, {{"a", -4}});
+  down.size = tiles::size_param(tik, "h", 56, "the height of an image", kSide, {{"a", -3}});
+  across.size = tiles::size_param(tik, "w", 56, "its width", kSide, {{"a", -2}});
+  const Index cin =
+      tiles::size_param(tik, "cin", 24, "input channels", kChannels, {{"a", -1}, {"f1", -2}});
+  const Index ct =
+      tiles::size_param(tik, "ct", std::min(6 * cin, kChannels.max), "expanded ones", kChannels,
+                        {{"f1", -1}, {"f2", -3}, {"f3", -2}, {"w1"}, {"w2"}});
+  const Index cout =
+      tiles::size_param(tik, "cout", cin, "output channels", kChannels, {{"f3", -1}, {"w3"}});
+  down.filter = tiles::size_param(tik, "hf", 3, "the height of the depthwise filter; odd", {1, 255},
+                                  {{"f2", -2}});
+  across.filter =
+      tiles::size_param(tik, "wf", down.filter, "its width; odd", {1, 255}, {{"f2", -1}});
   block.stages = {Stage{cin, ct}, Stage{down.filter * across.filter, ct}, Stage{ct, cout, false}};
   if (block.depthwise().terms % 2 == 0) {
     tik.refuse(fmt::format("the filter is {} x {}, but hf and wf must be odd", down.filter,
@@ -128,7 +136,9 @@ void derive(Stage& stage, Index profile_scale) {
 
 Block declare_block(Tik& tik) {
   Block block;
-  const std::string kind = tik.param("kind", "fixed", "the arithmetic", {"fixed", "float"});
+  const std::optional<TensorForm> image = tik.given("a");
+  const std::string kind = tik.param("kind", image && is_float(image->dtype) ? "float" : "fixed",
+                                     "the arithmetic", {"fixed", "float"});
   const std::string sum = tik.param(
       "sum", "tree", "SeeDot's tree on the vector unit, or exact with the 1x1 stages on the cube",
       {"tree", "exact"});

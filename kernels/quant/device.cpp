@@ -70,17 +70,20 @@ void apply_scales(Core& core, const Strip& strip, const Shapes& shapes, const Pa
                       of_rows[round_up(strip.rows.size, 8)]);
 }
 
-/// Clipping comes first, so that nothing overflows.
-void round_down_to(Core& core, const Strip& strip, const Format& integer) {
-  const Ub<> values = strip.values.ub();
-  const Index count = padded_size(strip.values);
+/// Replaces each value by its count of the format's steps. Clipping comes first, so that nothing
+/// overflows.
+void count_steps(Core& core, Ub<> values, Index count, const Format& integer, Round mode) {
   const double step = std::ldexp(1.0, -integer.frac_width);
   const double limit = std::ldexp(step, integer.width - 1);
   lanewise(core, &Core::vmaxs, values, values, -limit, count);
   lanewise(core, &Core::vmins, values, values, limit - step, count);
-  multiply_by(core, strip, 1 / step);
-  convert(core, values, values, count, Round::floor);
-  multiply_by(core, strip, step);
+  lanewise(core, &Core::vmuls, values, values, 1 / step, count);
+  convert(core, values, values, count, mode);
+}
+
+void round_down_to(Core& core, const Strip& strip, const Format& integer) {
+  count_steps(core, strip.values.ub(), padded_size(strip.values), integer, Round::floor);
+  multiply_by(core, strip, std::ldexp(1.0, -integer.frac_width));
 }
 
 Products products_of_runs(const Shapes& shapes, const Encoding& encoding, const Packed& packed) {
@@ -104,13 +107,16 @@ Packed::Packed(Tik& tik, const Shapes& shapes, const Encoding& encoding, const G
                const Gm<>& yq)
     : x(tik.workspace(encoding.type, "x_codes", shapes.x)),
       y(tik.workspace(encoding.type, "y_codes", with_last_two_swapped(shapes.y))) {
-  tik.host_step("pack the codes of xq, and of yq transposed", {.reads = {xq, yq}, .writes = {x, y}},
-                [&] {
-                  const Array x_codes = codes_of(encoding.type, tik.values(xq), encoding.x);
-                  const Array y_codes = codes_of(encoding.type, tik.values(yq), encoding.y);
-                  std::ranges::copy(x_codes.bytes(), tik.writable(x).bytes().begin());
-                  write_transposed(tik.writable(y), y_codes, shapes.k, shapes.n);
-                });
+  if (xq) {
+    tik.host_step("pack the codes of xq", {.reads = {xq}, .writes = {x}}, [&] {
+      const Array codes = codes_of(encoding.type, tik.values(xq), encoding.x);
+      std::ranges::copy(codes.bytes(), tik.writable(x).bytes().begin());
+    });
+  }
+  tik.host_step("pack the codes of yq, transposed", {.reads = {yq}, .writes = {y}}, [&] {
+    write_transposed(tik.writable(y), codes_of(encoding.type, tik.values(yq), encoding.y), shapes.k,
+                     shapes.n);
+  });
   if (encoding.uniform()) return;
   row_scales = tik.workspace<float>("x_scales", {encoding.runs(), x.size() / shapes.k});
   column_scales = tik.workspace<float>("y_scales", {encoding.runs(), y.size() / shapes.k});
@@ -133,6 +139,41 @@ void require_instructions(const Tik& tik, DType type) {
   require_row_major_products(tik, type);
   for (const Op op : {Op::vadd, Op::vmul, Op::vmuls, Op::vmaxs, Op::vmins, Op::vbrcb, Op::vconv})
     tik.require(op, DType::f32);
+}
+
+void launch_quantize(Tik& tik, const Gm<>& xq, const Packed& packed, const Gm<>& x,
+                     const Format& format, const Encoding& encoding, Source at) {
+  constexpr Index kLargestTile = 4096;
+  const Index cores = tik.chip().vector_cores;
+  const Index tile = std::min(kLargestTile, round_up(ceil_div(x.size(), cores), 512));
+  const Index tiles = ceil_div(x.size(), tile);
+  const double step = std::ldexp(1.0, -format.frac_width);
+  const auto block = [&](Core& core) {
+    const Extent own = block_share(core, tiles);
+    core.for_range(own.begin, own.end(), {.thread_num = 2}, [&](Index i) {
+      const auto [first, count] = piece_of(x.size(), i, tile);
+      const auto row = [count = count](const Operand& start) { return row_major(start, 1, count); };
+      const auto steps = core.ub<float>("steps", {tile});
+      const auto values = core.ub<float>("values", {tile});
+      const auto codes = core.tensor<Buffer::UB>(encoding.type, "codes", {tile});
+      copy(core, row(steps), row(x[first]));
+      count_steps(core, steps, count, format, format.rounds_down ? Round::floor : Round::round);
+      lanewise(core, &Core::vmuls, values, steps, step, count);
+      copy(core, row(xq[first]), row(values));
+
+      const Ub<> scaled = encoding.type == DType::f32 ? Ub<>(codes) : Ub<>(steps);
+      lanewise(core, &Core::vmuls, scaled, steps, step / encoding.x.factors[0], count);
+      if (encoding.type == DType::i8) {  // There is no conversion from f32 straight to i8.
+        const auto halves = core.ub<half>("halves", {tile});
+        convert(core, halves, scaled, count);
+        convert(core, codes, halves, count);
+      } else if (encoding.type != DType::f32) {
+        convert(core, codes, scaled, count);
+      }
+      copy(core, row(packed.x[first]), row(codes));
+    });
+  };
+  tik.launch(Unit::vector, std::min(tiles, cores), block, at);
 }
 
 void launch_quantized_product(Tik& tik, const Gm<>& out, const Format& out_format,

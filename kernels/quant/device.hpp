@@ -8,7 +8,7 @@ namespace tiksim::quant {
 
 /// The operands as GM holds them.
 struct Packed {
-  /// A host step, from the quantized values.
+  /// A host step, from the quantized values. Without `xq`, the codes of x are left to the device.
   Packed(Tik& tik, const Shapes& shapes, const Encoding& encoding, const Gm<>& xq, const Gm<>& yq);
 
   Index bytes() const;
@@ -23,6 +23,11 @@ struct Packed {
 
 /// Refuses a chip that lacks an instruction for operands of `type`.
 void require_instructions(const Tik& tik, DType type);
+
+/// Quantizes x to an integer format on the vector cores: its values go to `xq`, and its codes to
+/// `packed`.
+void launch_quantize(Tik& tik, const Gm<>& xq, const Packed& packed, const Gm<>& x,
+                     const Format& format, const Encoding& encoding, Source at = Source::current());
 
 /// The cube multiplies the codes, run by run. The vector cores scale the sums, add them up and
 /// round them to `out_format`, where there is any of that to do.

@@ -102,7 +102,11 @@ class Encoder {
       : format_(operand.format),
         shape_(operand.values.shape()),
         values_(operand.values.as<float>()) {
-    for (const float value : values_) whole_.add(value);
+    if (operand.on_device) {
+      whole_ = spread_of(format_);
+    } else {
+      for (const float value : values_) whole_.add(value);
+    }
   }
 
   /// As few as will do.

@@ -14,6 +14,8 @@ namespace tiksim::quant {
 struct Quantized {
   const Format& format;
   const Array& values;
+  /// The device quantizes it, so `values` is still the input, and only its shape counts.
+  bool on_device = false;
 };
 
 /// A factor for each block of an operand.

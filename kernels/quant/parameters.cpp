@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "tiksim/tiles/sizes.hpp"
+
 namespace tiksim::quant {
 namespace {
 
@@ -104,8 +106,12 @@ Format declare_output_format(Tik& tik) {
   return {};
 }
 
-Shape declare_shape(Tik& tik, std::string_view name, const Shape& fallback, std::string_view help) {
-  const Shape shape = tik.list_param(name, fallback, help, {.min = 1});
+Shape declare_shape(Tik& tik, const std::string& input, const Shape& fallback,
+                    std::string_view help) {
+  const std::string name = input + "_shape";
+  const std::optional<TensorForm> file = tik.given(input);
+  const bool from_file = file && file->shape.size() > 1 && element_count(file->shape) > 0;
+  const Shape shape = tik.list_param(name, from_file ? file->shape : fallback, help, {.min = 1});
   if (shape.size() < 2 || shape.size() > kMaxRank || element_count(shape) > kMaxElements) {
     tik.refuse(fmt::format("{} is {}, but needs 2 to {} extents and at most {} elements", name,
                            to_string(shape), kMaxRank, with_commas(kMaxElements)));
@@ -147,8 +153,9 @@ Formats::Formats(Tik& tik) {
 }
 
 Shapes::Shapes(Tik& tik)
-    : x(declare_shape(tik, "x_shape", {256, 512}, "[..., m, k]")),
-      y(declare_shape(tik, "y_shape", {x.back(), 256}, "[..., k, n]; leading axes broadcast")),
+    : x(declare_shape(tik, "x", {256, tiles::size_in_files(tik, {{"y", -2}}).value_or(512)},
+                      "[..., m, k]")),
+      y(declare_shape(tik, "y", {x.back(), 256}, "[..., k, n]; leading axes broadcast")),
       out{extent_from_end(x, 2), y.back()},
       n(y.back()),
       k(x.back()) {

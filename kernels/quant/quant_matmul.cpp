@@ -12,6 +12,8 @@
 namespace tiksim::quant {
 namespace {
 
+constexpr std::string_view kFiniteOnly = "The formats take finite values only";
+
 /// Nearly normal, with a variance of 1: the sum of four even draws. None is tiny but 0.
 void fill_bell(Array& tensor, Random& random) {
   for (float& value : tensor.as<float>()) {
@@ -50,7 +52,7 @@ void require_finite(Tik& tik, const Gm<>& tensor, std::string_view mend) {
 
 /// The values decide the datapath, so --timing-only needs them too.
 Quantized quantize_on_host(Tik& tik, const Factor& factor) {
-  require_finite(tik, factor.given, "The formats take finite values only");
+  require_finite(tik, factor.given, kFiniteOnly);
   const auto step = [&] {
     const std::span<float> values = tik.writable(factor.quantized).as<float>();
     std::ranges::copy(tik.values(factor.given).as<float>(), values.begin());
@@ -80,7 +82,7 @@ void report_datapath(Tik& tik, const Encoding& encoding, const Packed& packed, c
   if (encoding.type != DType::f32 || x.format.family == Family::unquantized) return;
   // These pass unrounded, and so explain a datapath that is wider than its format.
   const auto is_tiny = [](float value) { return value != 0 && std::abs(value) <= kTiny; };
-  const Index tiny = std::ranges::count_if(x.values.as<float>(), is_tiny) +
+  const Index tiny = (x.on_device ? 0 : std::ranges::count_if(x.values.as<float>(), is_tiny)) +
                      std::ranges::count_if(y.values.as<float>(), is_tiny);
   if (tiny > 0) tik.figure("tiny_values", tiny);
 }
@@ -104,17 +106,22 @@ TIKSIM_KERNEL(quant_matmul, tik) {
   const Factor y(tik, "y", shapes.y, formats.y);
   const Gm<> out = tik.output<float>("out", shapes.out);
 
-  const Quantized xq = quantize_on_host(tik, x);
+  // y stands for the weights, which a framework quantizes once. x is new in every call.
+  const bool on_device = formats.x.family == Family::integer && !wanted;
+  if (on_device) require_finite(tik, x.given, kFiniteOnly);
+  const Quantized xq =
+      on_device ? Quantized{formats.x, tik.values(x.given), true} : quantize_on_host(tik, x);
   const Quantized yq = quantize_on_host(tik, y);
   const Encoding encoding = choose_encoding(tik, wanted, xq, yq);
   require_instructions(tik, encoding.type);
-  const Packed packed(tik, shapes, encoding, x.quantized, y.quantized);
+  const Packed packed(tik, shapes, encoding, on_device ? Gm<>() : x.quantized, y.quantized);
   report_datapath(tik, encoding, packed, xq, yq);
 
+  if (on_device) launch_quantize(tik, x.quantized, packed, x.given, formats.x, encoding);
   launch_quantized_product(tik, out, formats.out, shapes, encoding, packed);
 
   if (!tik.computes_values()) return;
-  expect_product(tik, out, formats, shapes, encoding, xq.values, yq.values);
+  expect_product(tik, out, formats, shapes, encoding, tik.values(x.quantized), yq.values);
   for (const Factor* factor : {&x, &y})
     expect_quantized(tik, factor->quantized, factor->format, factor->given, factor->draws);
   report_error(tik, shapes, tik.values(out), tik.values(x.given), tik.values(y.given));

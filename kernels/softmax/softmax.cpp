@@ -6,6 +6,7 @@
 #include "softmax/exponential.hpp"
 #include "softmax/row_transfer.hpp"
 #include "tiksim/tiles.hpp"
+#include "tiksim/tiles/sizes.hpp"
 
 namespace tiksim::softmax {
 namespace {
@@ -193,9 +194,10 @@ TIKSIM_KERNEL(softmax, tik) {
   using enum DType;
   const Chip& chip = tik.chip();
   tik.summary("y = exp(x) / sum(exp(x)) along each row");
-  const Index rows = tik.param("rows", 1024, "rows of x", {1, Index{1} << 26});
-  const Index cols = tik.param("cols", 1024, "elements of a row", {1, Index{1} << 26});
-  const DType type = tik.param("dtype", f16, "the element type", {f16, bf16, f32});
+  const Index rows = size_param(tik, "rows", 1024, "rows of x", {1, Index{1} << 26}, {{"x", -2}});
+  const Index cols =
+      size_param(tik, "cols", 1024, "elements of a row", {1, Index{1} << 26}, {{"x", -1}});
+  const DType type = type_param(tik, "dtype", f16, "the element type", {f16, bf16, f32}, {"x"});
   require_type(tik, type);
 
   // Rows shorter than a block are dealt out in runs that start on one.

@@ -5,6 +5,8 @@
 
 #include "tiksim/tiles.hpp"
 
+#include "tiksim/tiles/sizes.hpp"
+
 namespace tiksim::stream {
 namespace {
 
@@ -84,8 +86,9 @@ TIKSIM_KERNEL(stream, tik) {
       tik.param("to", "ub", "the buffer; loads to L1 convert ND to NZ", {"ub", "l1"}) == "l1";
   if (to_l1) tik.require(Op::data_move_nd2nz, DType::f16);
   const Unit unit = to_l1 ? Unit::cube : Unit::vector;
-  const Index rows = tik.param("rows", 2048, "rows of x", {1, Index{1} << 24});
-  const Index cols = tik.param("cols", 2048, "columns of x, and its pitch", {1, Index{1} << 24});
+  const Index rows = size_param(tik, "rows", 2048, "rows of x", {1, Index{1} << 24}, {{"x", -2}});
+  const Index cols = size_param(tik, "cols", 2048, "columns of x, and its pitch",
+                                {1, Index{1} << 24}, {{"x", -1}});
   const Tile tile{
       tik.param("tile_rows", std::min<Index>(rows, 64), "rows of one load", {1, 4095}),
       tik.param("tile_cols", std::min<Index>(cols, 256), "columns of one load", {1, 65535}),

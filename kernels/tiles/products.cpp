@@ -10,7 +10,7 @@ namespace {
 
 constexpr Index kMaxStripRows = 128;
 
-struct Tile {
+struct ResultTile {
   Index member;
   Extent rows;
   Extent cols;
@@ -34,7 +34,7 @@ class Deal {
   const Tiling& tiling() const { return tiling_; }
   Index blocks() const { return blocks_; }
 
-  void for_each_tile(const Core& core, const std::function<void(const Tile&)>& visit) const {
+  void for_each_tile(const Core& core, const std::function<void(const ResultTile&)>& visit) const {
     for (Index tile = core.block_idx(); tile < tiles_; tile += blocks_) {
       const Shape place = unravel(tile, grid_);
       visit({place[0], piece_of(products_.shape.m, place[1], tiling_.m),
@@ -42,7 +42,7 @@ class Deal {
     }
   }
 
-  std::vector<Term> terms(const Tile& tile, Index part) const {
+  std::vector<Term> terms(const ResultTile& tile, Index part) const {
     std::vector<Term> cut = products_.terms(tile.member, part);
     for (Term& term : cut) {
       term.a = term.a.row_block(tile.rows.begin, tile.rows.size);
@@ -74,7 +74,7 @@ class Finisher {
   }
 
   /// Takes this core's rows of `sums`, one part of `tile` in GM.
-  void finish(const Tile& tile, Index part, const Matrix& sums) {
+  void finish(const ResultTile& tile, Index part, const Matrix& sums) {
     const Extent own = vector_share(core_, tile.rows.size, 1);
     const Index pitch = padded_pitch(DType::f32, tile.cols.size);
     const Index height = std::min(kMaxStripRows, kStripElements / pitch);
@@ -142,7 +142,7 @@ void launch_products(Tik& tik, const Matrix& c, const Products& products, Atomic
     const Scope frame = core.frame(at);
     BlockGemm gemm(core, products.shape.dtype, deal.tiling());
     core.set_atomic_add(atomic);
-    deal.for_each_tile(core, [&](const Tile& tile) {
+    deal.for_each_tile(core, [&](const ResultTile& tile) {
       gemm.multiply(c.member(tile.member).block(tile.rows, tile.cols), deal.terms(tile, 0));
     });
     core.set_atomic_add(Atomic::off);
@@ -171,10 +171,10 @@ void launch_products(Tik& tik, const Matrix& c, const Products& products, const 
                         tiling.m * tiling.n, deal.blocks(), 0, at);
 
   // Both sides walk the same tiles and parts, through the same slots in GM.
-  using Turn = std::function<void(const Tile&, Index part, const Matrix& slot)>;
+  using Turn = std::function<void(const ResultTile&, Index part, const Matrix& slot)>;
   const auto for_each_turn = [&](const Core& core, const Turn& take) {
     Index turn = 0;
-    deal.for_each_tile(core, [&](const Tile& tile) {
+    deal.for_each_tile(core, [&](const ResultTile& tile) {
       for (Index part = 0; part < products.parts; ++part) {
         const Gm<> slot = channel.slot(core, turn++);
         take(tile, part, padded(slot, tile.rows.size, tile.cols.size));
@@ -185,7 +185,7 @@ void launch_products(Tik& tik, const Matrix& c, const Products& products, const 
     const Scope frame = core.frame(at);
     BlockGemm gemm(core, type, tiling);
     Turns turns(core, Unit::cube, Channel::kDepth, 0);
-    for_each_turn(core, [&](const Tile& tile, Index part, const Matrix& slot) {
+    for_each_turn(core, [&](const ResultTile& tile, Index part, const Matrix& slot) {
       turns.produce([&] { gemm.multiply(slot, deal.terms(tile, part)); });
     });
     turns.finish();
@@ -194,7 +194,7 @@ void launch_products(Tik& tik, const Matrix& c, const Products& products, const 
     const Scope frame = core.frame(at);
     Finisher finisher(core, c, epilogue, products.parts, share);
     Turns turns(core, Unit::cube, Channel::kDepth, 0);
-    for_each_turn(core, [&](const Tile& tile, Index part, const Matrix& slot) {
+    for_each_turn(core, [&](const ResultTile& tile, Index part, const Matrix& slot) {
       turns.consume([&] { finisher.finish(tile, part, slot); });
     });
   };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "chip/figures.hpp"
 #include "device/compare.hpp"
 #include "device/kernel_threw.hpp"
 #include "exec/kernel_exception.hpp"
@@ -16,6 +17,18 @@ namespace {
 struct EndOfDescription {};
 
 constexpr Index kMaxLaunches = 100'000;
+
+HostStepCost cost_of_pass(const Chip& chip, std::string_view name, const HostStep::Tensors& reads,
+                          const HostStep::Tensors& writes) {
+  HostStepCost cost{std::string(name)};
+  for (const exec::GmTensor* tensor : reads) cost.read_bytes += tensor->elements().bytes;
+  for (const exec::GmTensor* tensor : writes) cost.written_bytes += tensor->elements().bytes;
+  const auto& memory = chip.figures->shared;
+  cost.pass_us = (static_cast<double>(cost.read_bytes) / memory.hbm_read_rate +
+                  static_cast<double>(cost.written_bytes) / memory.hbm_write_rate) /
+                 chip.clock_mhz;
+  return cost;
+}
 
 }  // namespace
 
@@ -73,6 +86,8 @@ void KernelRun::host_step(std::string_view name, const std::vector<Operand>& rea
           "host step '{}' writes {}, an input. Declare it with inout", name, view.tensor->name));
     }
   }
+
+  report_.host_step_costs.push_back(cost_of_pass(chip(), name, sources, writable_));
 
   HostStep step(std::move(sources), writable_, body);
   const bool runs = computes_values() || steers;

@@ -4,7 +4,9 @@
 
 #include "device/kernel_run.hpp"
 #include "exec/core_run.hpp"
+#include "exec/launch.hpp"
 #include "tiksim/dsl/core.hpp"
+#include "tiksim/files.hpp"
 
 namespace tiksim {
 
@@ -73,6 +75,16 @@ void Tik::tunable(std::string_view name, const std::vector<ParamValue>& candidat
   run_.parameters().tunable(name, candidates);
 }
 
+std::optional<TensorForm> Tik::given(std::string_view input) const {
+  const auto& inputs = run_.options().inputs;
+  const auto source = inputs.find(std::string(input));
+  if (source == inputs.end()) return std::nullopt;
+  const auto* file = std::get_if<std::filesystem::path>(&source->second);
+  if (file != nullptr && extension_of(*file) != ".npy") return std::nullopt;
+  StoredArray stored = stored_in(source->second, DType::u8);
+  return TensorForm{stored.dtype, std::move(stored.shape)};
+}
+
 Gm<> Tik::input(DType dtype, std::string_view name, const Shape& shape, const GmOptions& options,
                 Source at) {
   return Gm<>(run_.declare({std::string(name), TensorRole::input, dtype, shape}, options, at));
@@ -107,6 +119,23 @@ void Tik::launch(Unit unit, Index blocks, const Body& body, Source at) {
 
 void Tik::launch_mixed(Index blocks, const Body& cube, const Body& vector, Source at) {
   launch(Unit::mixed, blocks, [&](Core& core) { (core.has_cube() ? cube : vector)(core); }, at);
+}
+
+PerBuffer<Index> Tik::buffer_use(Unit unit, const Body& body) const {
+  exec::Machine machine(chip(), isa::kDslVocabulary);
+  machine.computes_values = false;
+  machine.max_instructions = run_.options().max_instructions;
+  exec::Tally tally(machine.sites);
+  const auto on_core = [&](exec::CoreRun& run) {
+    Core core(run);
+    body(core);
+  };
+  try {
+    exec::run_launch(machine, {0, unit, 1, 2, on_core, {}, [](Index, Index) {}}, tally);
+  } catch (const check::Stop&) {  // A tensor is too large even to try.
+    tally.peak_bytes.slots.fill(std::numeric_limits<Index>::max());
+  }
+  return tally.peak_bytes;
 }
 
 void Tik::host_step(std::string_view name, const HostAccess& access,

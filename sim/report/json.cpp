@@ -195,6 +195,13 @@ void map(Node node, Finding& finding) {
   node("count", finding.count);
 }
 
+void map(Node node, HostStepCost& step) {
+  node("name", step.name);
+  node("read_bytes", step.read_bytes);
+  node("written_bytes", step.written_bytes);
+  node("pass_us", step.pass_us);
+}
+
 void map(Node node, Advice& advice) {
   node("topic", advice.topic);
   node("title", advice.title);
@@ -368,6 +375,8 @@ void map(Node node, Report& report) {
   node("summary", report.kernel.summary);
   node("tensors", report.kernel.tensors);
   node("host_steps", report.kernel.host_steps);
+  if (node.reading || !report.host_step_costs.empty())
+    node("host_step_costs", report.host_step_costs);
   node("figures", report.figures);
   if (node.reading || !report.tiling.empty()) node("tiling", report.tiling);
   if (node.reading || report.library_share > 0) node("library_share", report.library_share);

@@ -197,12 +197,27 @@ std::string launches(const Report& report, Palette palette) {
   return items.size() < 2 ? "" : wrapped(label("Launches", palette), items, ", ");
 }
 
+std::string host_steps_text(const Report& report, Palette palette) {
+  if (report.kernel.host_steps.empty()) return "";
+  std::vector<std::string> items = report.kernel.host_steps;
+  double total_us = 0;
+  for (std::size_t i = 0; i < std::min(items.size(), report.host_step_costs.size()); ++i) {
+    const HostStepCost& step = report.host_step_costs[i];
+    items[i] += fmt::format(" (reads {} B, writes {} B: {:.2f} us)", with_commas(step.read_bytes),
+                            with_commas(step.written_bytes), step.pass_us);
+    total_us += step.pass_us;
+  }
+  if (total_us > 0 && report.timing && report.timing->time_us > 0) {
+    items.push_back(fmt::format("as passes over HBM, these would add {:.2f} us, or {:.0f}%",
+                                total_us, 100 * total_us / report.timing->time_us));
+  }
+  return wrapped(label("Host, untimed", palette), items, "; ");
+}
+
 std::string remarks(const Report& report, Palette palette) {
   std::string text = assignments(label("Tiling", palette), report.tiling) +
                      assignments(label("Figures", palette), report.figures);
-  if (!report.kernel.host_steps.empty()) {
-    text += wrapped(label("Host, untimed", palette), report.kernel.host_steps, "; ");
-  }
+  text += host_steps_text(report, palette);
   for (const Comparison& comparison : report.comparisons) {
     if (comparison.mismatches == 0) text += label("Values", palette) + to_text(comparison);
   }

@@ -1,4 +1,5 @@
 // The tile layer: matrices instead of strides, on either generation. See docs/kernels.md.
+// tiles/math.hpp, pipeline.hpp and sizes.hpp are included apart: kernels may have their own `Tile`.
 #pragma once
 
 #include "tiksim/tiles/block_gemm.hpp"

@@ -88,6 +88,14 @@ struct Assumption {
   double share = 0;  ///< The most of the run's time that it can account for.
 };
 
+/// What a host step, which is not timed, would at least cost on the device.
+struct HostStepCost {
+  std::string name;
+  Index read_bytes = 0;
+  Index written_bytes = 0;
+  double pass_us = 0;  ///< To move those bytes once at the rates of HBM.
+};
+
 struct Report {
   KernelDescription kernel;
   std::string chip;
@@ -125,6 +133,7 @@ struct Report {
   std::vector<Assumption> assumptions = {};
   /// What an operator's tiling function chose: the key, the blocks, the workspace, and each field.
   std::vector<std::pair<std::string, ParamValue>> tiling;
+  std::vector<HostStepCost> host_step_costs = {};
 
   /// No error finding, no mismatch, and no program that failed.
   bool passed() const;

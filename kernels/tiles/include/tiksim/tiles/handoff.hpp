@@ -48,6 +48,11 @@ struct Channel {
   /// to 7.
   Channel(Tik& tik, std::string name, DType dtype, Index elements, Index blocks, Index id,
           Source at = Source::current());
+  /// With no workspace yet, which is enough for `Tik::buffer_use`.
+  Channel(std::string name, DType dtype, Index elements, Index id)
+      : name(std::move(name)), dtype(dtype), elements(elements), id(id) {}
+
+  void declare_workspace(Tik& tik, Index blocks, Source at = Source::current());
 
   /// On split cores: where the core's block keeps the matrix of that turn.
   Gm<> slot(const Core& core, Index turn) const { return slots(core.block_idx(), turn % kDepth); }
@@ -65,8 +70,11 @@ class CubeToVector {
  public:
   /// A split vector core keeps `copies` of its share in UB, to load one while it uses another.
   CubeToVector(Core& core, const Channel& channel, Index copies, Source at = Source::current());
+  /// The same, for a core that takes its share in strips of up to `strip_elements`.
+  CubeToVector(Core& core, const Channel& channel, Index copies, Index strip_elements,
+               Source at = Source::current());
 
-  /// The UB that it takes.
+  /// The UB that it takes while the two shares are equal. A larger share takes more when it comes.
   static Index ub_bytes(const Chip& chip, DType type, Index elements, Index copies);
 
   /// `drain` fills the matrix that it is given.
@@ -76,13 +84,21 @@ class CubeToVector {
   /// the whole.
   Matrix receive(Index rows, Index cols, Extent own_rows, Extent own_cols,
                  Source at = Source::current());
+  /// The same for a share of the columns, `width` at a time. `use` gets each strip, and the columns
+  /// that it holds.
+  void receive_strips(Index rows, Index cols, Extent own_cols, Index width,
+                      const std::function<void(const Matrix&, Extent)>& use,
+                      Source at = Source::current());
   void finish(Source at = Source::current()) { turns_.finish(at); }
 
  private:
+  Matrix next_space(Index rows, Index cols, Source at);
+
   Core& core_;
   const Channel& channel_;
   Turns turns_;
   Ring<Buffer::UB> landed_;
+  std::vector<Ring<Buffer::UB>> outgrown_;  // The caller may still be using a matrix in these.
   Index turn_ = 0;
 };
 
@@ -96,6 +112,9 @@ class VectorToCube {
 
   /// `part`, in UB, is this vector core's share of a rows x cols matrix, from (row, col).
   void send(Index rows, Index cols, Index row, Index col, const Matrix& part,
+            Source at = Source::current());
+  /// `store` copies this vector core's share into the rows x cols matrix that it is given.
+  void send(Index rows, Index cols, const std::function<void(const Matrix&)>& store,
             Source at = Source::current());
   /// The next matrix, in L1.
   Matrix receive(Index rows, Index cols, Source at = Source::current());

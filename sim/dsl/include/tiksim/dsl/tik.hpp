@@ -29,6 +29,12 @@ struct HostAccess {
   bool steers = false;
 };
 
+/// The type and shape of a user's array.
+struct TensorForm {
+  DType dtype;
+  Shape shape;
+};
+
 class Tik {
  public:
   using Body = std::function<void(Core&)>;
@@ -69,6 +75,10 @@ class Tik {
   void tunable(std::string_view name, const std::vector<ParamValue>& candidates);
 
   // GM tensors
+
+  /// What the user gave for an input, so that sizes can follow it. Empty if they gave nothing, or
+  /// a raw file, which has neither type nor shape.
+  std::optional<TensorForm> given(std::string_view input) const;
 
   /// Read-only. The user's file, or else generated.
   Gm<> input(DType dtype, std::string_view name, const Shape& shape, const GmOptions& options = {},
@@ -118,6 +128,11 @@ class Tik {
   /// A `Unit::mixed` launch with one body for the cube core and one for both vector cores.
   void launch_mixed(Index blocks, const Body& cube, const Body& vector,
                     Source at = Source::current());
+
+  /// The most of each buffer that `body` takes on any core of a block. It runs on a scratch chip,
+  /// with no effect on the report, so it may allocate but must not touch GM. A kernel can so find
+  /// the largest tiles that fit.
+  PerBuffer<Index> buffer_use(Unit unit, const Body& body) const;
 
   // The host
 
