@@ -10,8 +10,8 @@ namespace {
 using namespace tiles;
 
 /// A sum is cut along k only where it is at least this deep, which pays for a second launch.
-constexpr Index kDeepSum = 8192;
-constexpr Index kShortestSlice = 512;
+constexpr Index kDeepSum = 768;
+constexpr Index kShortestSlice = 128;
 
 /// The members of a batch one below another, where their storage makes that one matrix.
 std::optional<Matrix> stacked(const Matrix& batch, Index members) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <set>
 
+#include "matmul/defaults.hpp"
 #include "matmul/schedule.hpp"
 #include "tiksim/tiles.hpp"
 #include "tiksim/tiles/sizes.hpp"
@@ -23,6 +24,10 @@ void tune_up_to(Tik& tik, std::string_view name, Index extent, const std::set<In
   tik.tunable(name, useful);
 }
 
+Index column_unit(const GemmShape& shape, BLayout layout) {
+  return layout == BLayout::nz ? tile_unit(shape.dtype) : 16;
+}
+
 /// A size that is not given takes its value from `fallback`.
 Tiling declare_sizes(Tik& tik, const Tiling& fallback, Index n_unit, Index k_unit) {
   Tiling tiling;
@@ -41,11 +46,17 @@ Tiling declare_sizes(Tik& tik, const Tiling& fallback, Index n_unit, Index k_uni
 }
 
 /// The sizes are declared twice: to learn which are given, then with defaults that suit those.
-Tiling declare_tiling(Tik& tik, const GemmShape& shape, Index cores, Index n_unit) {
+/// Where none is given, `chosen` gets the kernel's own choice, whose order goes with it.
+Tiling declare_tiling(Tik& tik, const GemmShape& shape, BLayout layout, Index cores,
+                      std::optional<Defaults>& chosen) {
   const Index k_unit = tile_unit(shape.dtype);
+  const Index n_unit = column_unit(shape, layout);
   const Tiling given = declare_sizes(tik, {}, n_unit, k_unit);
+  if (given.m + given.n + given.k + given.l1_ka + given.l1_kb + given.l1_buffers == 0)
+    chosen = choose_defaults(tik.chip(), shape, layout, cores);
   Tiling tiling =
-      declare_sizes(tik, complete_tiling(tik.chip(), shape, cores, given), n_unit, k_unit);
+      declare_sizes(tik, chosen ? chosen->tiling : complete_tiling(tik.chip(), shape, cores, given),
+                    n_unit, k_unit);
   tiling.unit_flag = tik.param("unit_flag", tik.chip().features.unit_flag,
                                "FIX drains L0C while the last mmad still runs");
 
@@ -61,25 +72,30 @@ Tiling declare_tiling(Tik& tik, const GemmShape& shape, Index cores, Index n_uni
   return tiling;
 }
 
-Matrix declare_b(Tik& tik, const GemmShape& shape, const std::string& layout) {
+Matrix declare_b(Tik& tik, const GemmShape& shape, BLayout layout) {
   const auto [type, m, n, k, batch] = shape;
-  if (layout == "kn") return row_major(tik.input(type, "b", {k, n}));
-  if (layout == "nk") return row_major(tik.input(type, "b", {n, k})).t();
+  if (layout == BLayout::kn) return row_major(tik.input(type, "b", {k, n}));
+  if (layout == BLayout::nk) return row_major(tik.input(type, "b", {n, k})).t();
   return zn(tik.input(type, "b", FractalMatrix{Layout::zN, k, n, per_block(type)}.shape()), k, n);
 }
 
-}  // namespace
+struct Problem {
+  GemmShape shape;
+  BLayout layout;
+  DType out_dtype;
+};
 
-TIKSIM_KERNEL(matmul, tik) {
+Problem declare_problem(Tik& tik) {
   using enum DType;
-  tik.summary("c[m, n] = a[m, k] x b: the tiling laboratory");
-  const std::string layout = tik.param(
+  const std::string name = tik.param(
       "b_layout", "kn", "b row-major, transposed, or as zN fractals of [k, n]", {"kn", "nk", "nz"});
+  const BLayout layout = name == "kn" ? BLayout::kn : name == "nk" ? BLayout::nk : BLayout::nz;
   const std::vector<SizeIn> n_in_b =
-      layout == "nz" ? std::vector<SizeIn>{{"b", -4, size_in_files(tik, {{"b", -1}}).value_or(1)}}
-                     : std::vector<SizeIn>{{"b", layout == "kn" ? -1 : -2}};
+      layout == BLayout::nz
+          ? std::vector<SizeIn>{{"b", -4, size_in_files(tik, {{"b", -1}}).value_or(1)}}
+          : std::vector<SizeIn>{{"b", layout == BLayout::kn ? -1 : -2}};
   const SizeIn k_in_b =
-      layout == "nz" ? SizeIn{"b", -3, 16} : SizeIn{"b", layout == "kn" ? -2 : -1};
+      layout == BLayout::nz ? SizeIn{"b", -3, 16} : SizeIn{"b", layout == BLayout::kn ? -2 : -1};
   GemmShape shape;
   shape.m = size_param(tik, "m", 1024, "rows of a and c", kExtent, {{"a", -2}});
   shape.n = size_param(tik, "n", 1024, "columns of b and c", kExtent, n_in_b);
@@ -88,13 +104,26 @@ TIKSIM_KERNEL(matmul, tik) {
       type_param(tik, "dtype", f16, "the type of a and b", {f16, bf16, f32, i8}, {"a", "b"});
   const DType out_dtype = tik.param("out_dtype", shape.dtype == i8 ? i32 : shape.dtype,
                                     "the type of c", {f16, bf16, f32, i32});
+  return {shape, layout, out_dtype};
+}
+
+}  // namespace
+
+TIKSIM_KERNEL(matmul, tik) {
+  tik.summary("c[m, n] = a[m, k] x b: the tiling laboratory");
+  const Problem problem = declare_problem(tik);
+  const GemmShape& shape = problem.shape;
+  const BLayout layout = problem.layout;
+  const DType out_dtype = problem.out_dtype;
   const Index cores =
       tik.param("cores", tik.chip().cube_cores, "cores that take part", {1, tik.chip().cube_cores});
-  const Index n_unit = layout == "nz" ? tile_unit(shape.dtype) : 16;
-  const Tiling tiling = declare_tiling(tik, shape, cores, n_unit);
-  const Schedule schedule(tik, shape, tiling, cores, n_unit);
+  std::optional<Defaults> chosen;
+  const Tiling tiling = declare_tiling(tik, shape, layout, cores, chosen);
+  const Schedule schedule(tik, shape, tiling, cores, column_unit(shape, layout),
+                          !chosen || chosen->along_m);
   const bool stagger =
-      tik.param("stagger_k", false, "each core starts its k loop at another chunk");
+      tik.param("stagger_k", chosen.has_value(),
+                "each core starts its k loop at another chunk; on, unless a tile size is given");
   tik.tunable("stagger_k", {false, true});
   require_tiling(tik, shape.dtype, tiling);
   require_drain(tik, shape.dtype, out_dtype);

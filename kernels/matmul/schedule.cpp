@@ -22,7 +22,7 @@ std::pair<Index, Index> smallest_region(Index down, Index across, Index cores) {
 }  // namespace
 
 Schedule::Schedule(Tik& tik, const tiles::GemmShape& shape, const tiles::Tiling& tiling,
-                   Index cores, Index n_unit)
+                   Index cores, Index n_unit, bool along_m)
     : m_(shape.m), n_(shape.n), tile_m_(tiling.m), tile_n_(tiling.n) {
   const Index down = ceil_div(m_, tile_m_);
   const Index across = ceil_div(n_, tile_n_);
@@ -31,8 +31,8 @@ Schedule::Schedule(Tik& tik, const tiles::GemmShape& shape, const tiles::Tiling&
   const std::string kind = tik.param("schedule", "round_robin", "how tiles of c reach the cores",
                                      {"round_robin", "block_per_tile", "grid"});
   swizzle_ = tik.param("swizzle", 1, "tiles across a band; not for grid", {1, 4096});
-  bands_along_m_ =
-      tik.param("swizzle_axis", "m", "the axis along which a band is measured", {"m", "n"}) == "m";
+  bands_along_m_ = tik.param("swizzle_axis", along_m ? "m" : "n",
+                             "the axis along which a band is measured", {"m", "n"}) == "m";
   core_m_ = tik.param("core_m", region_down * tile_m_, "rows of a region, for grid",
                       {16, kMaxRegion, 16});
   core_n_ = tik.param("core_n", region_across * tile_n_, "columns of a region, for grid",

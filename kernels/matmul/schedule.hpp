@@ -14,7 +14,7 @@ class Schedule {
 
   /// Declares the schedule's parameters. Regions start at multiples of `n_unit` columns.
   Schedule(Tik& tik, const tiles::GemmShape& shape, const tiles::Tiling& tiling, Index cores,
-           Index n_unit);
+           Index n_unit, bool along_m = true);
 
   Index blocks() const { return blocks_; }
   void for_each_tile(Index block, const Visit& visit) const;
