@@ -18,9 +18,10 @@ Index strip_rows(const Chip& chip, const Tiles& tiles) {
   return chip.split ? std::min(kStripRows, own_queries(chip, tiles)) : tiles.queries;
 }
 
-Ring<Buffer::UB, float> for_each_query(Core& core, const Tiles& tiles, std::string_view name, Index steps,
-                                       Source at = Source::current()) {
-  return core.ring<Buffer::UB, float>(name, {RowValues::space(own_queries(core.chip(), tiles), true)}, steps, at);
+Ring<Buffer::UB, float> for_each_query(Core& core, const Tiles& tiles, std::string_view name,
+                                       Index steps, Source at = Source::current()) {
+  return core.ring<Buffer::UB, float>(
+      name, {RowValues::space(own_queries(core.chip(), tiles), true)}, steps, at);
 }
 
 }  // namespace
@@ -31,7 +32,8 @@ void Job::store(TileWriter& writer, Extent rows, const Tile& result, Source at) 
   for (Index row = rows.begin; row < rows.end();) {
     const Index head = row / group;
     const Index count = std::min(rows.end(), (head + 1) * group) - row;
-    copy(result.core(), y.row_block(row, count), wide.block({row - rows.begin, count}, {head * y.cols(), y.cols()}), at);
+    copy(result.core(), y.row_block(row, count),
+         wide.block({row - rows.begin, count}, {head * y.cols(), y.cols()}), at);
     row += count;
   }
 }
@@ -47,15 +49,26 @@ void Channels::declare_workspaces(Tik& tik, Index blocks) {
 
 CubeBuffers::CubeBuffers(Core& core, const Tiles& tiles)
     // The operands reach L1 a whole step at a time, so the products need no L1 of their own.
-    : core_(core), gemm_(core, tiles.dtype,
-           {.m = kMmadSize, .n = tiles.queries, .k = kMmadSize, .l1_ka = kMmadSize, .l1_kb = kMmadSize, .accumulators = 8}),
+    : core_(core),
+      gemm_(core, tiles.dtype,
+            {.m = kMmadSize,
+             .n = tiles.queries,
+             .k = kMmadSize,
+             .l1_ka = kMmadSize,
+             .l1_kb = kMmadSize,
+             .accumulators = 8}),
       q_(core.ring<Buffer::L1>(tiles.dtype, "queries", {tiles.queries, tiles.dim}, 2)),
-      k_(core, tiles, "keys", &KeyRun::k), v_(core, tiles, "values", &KeyRun::v) {}
+      k_(core, tiles, "keys", &KeyRun::k),
+      v_(core, tiles, "values", &KeyRun::v) {}
 
-CubeBuffers::Feed::Feed(Core& core, const Tiles& tiles, const std::string& name, Matrix KeyRun::* of_run)
+CubeBuffers::Feed::Feed(Core& core, const Tiles& tiles, const std::string& name,
+                        Matrix KeyRun::* of_run)
     : which(of_run),
-      common(core, "common_" + name, tiles.dtype, tiles.common_keys, tiles.dim, tiles.common_copies),
-      steps(core.ring<Buffer::L1>(tiles.dtype, name, {tiles.common_copies > 0 ? kKeysAfterCommon : tiles.keys, tiles.dim}, tiles.l1_copies)) {}
+      common(core, "common_" + name, tiles.dtype, tiles.common_keys, tiles.dim,
+             tiles.common_copies),
+      steps(core.ring<Buffer::L1>(
+          tiles.dtype, name, {tiles.common_copies > 0 ? kKeysAfterCommon : tiles.keys, tiles.dim},
+          tiles.l1_copies)) {}
 
 void CubeBuffers::load_qk(Step& step, std::vector<KeyRun> runs, Source at) {
   step.runs = std::move(runs);
@@ -67,10 +80,12 @@ void CubeBuffers::load_qk(Step& step, std::vector<KeyRun> runs, Source at) {
 Matrix CubeBuffers::load_queries(const Step& step, Source at) {
   const Matrix& q = step.job.q;
   const Matrix wide = zn(q_.next(), q.rows(), step.dim());
-  if (step.job.key_heads > 1) core_.fill(wide.start, 0, {.repeat = round_up(q.rows(), 16) * step.dim() / 16}, at);
+  if (step.job.key_heads > 1)
+    core_.fill(wide.start, 0, {.repeat = round_up(q.rows(), 16) * step.dim() / 16}, at);
   const Index group = q.rows() / step.job.key_heads;
   for (Index head = 0; head < step.job.key_heads; ++head)
-    copy(core_, wide.block({head * group, group}, {head * q.cols(), q.cols()}), q.row_block(head * group, group), at);
+    copy(core_, wide.block({head * group, group}, {head * q.cols(), q.cols()}),
+         q.row_block(head * group, group), at);
   return wide;
 }
 
@@ -79,8 +94,10 @@ Stacked CubeBuffers::load_v(const Step& step, Source at) { return gather(v_, ste
 Stacked CubeBuffers::gather(Feed& feed, const Step& step, Source at) {
   Stacked in_l1;
   Stacked in_gm;
-  if (const Index count = std::min(step.keys.end(), step.job.common_keys) - step.keys.begin; count > 0) {
-    const Matrix rows = feed.common.hold(step.job.common.*feed.which, Side::a, at).row_block(step.keys.begin, count);
+  if (const Index count = std::min(step.keys.end(), step.job.common_keys) - step.keys.begin;
+      count > 0) {
+    const Matrix rows = feed.common.hold(step.job.common.*feed.which, Side::a, at)
+                            .row_block(step.keys.begin, count);
     (rows.buffer() == Buffer::GM ? in_gm : in_l1).push_back(rows);
   }
   for (const KeyRun& run : step.runs) in_gm.push_back(run.*feed.which);
@@ -104,7 +121,8 @@ void CubeBuffers::multiply(const Matrix& c, const Stacked& a, const Matrix& b, S
   }
 }
 
-void CubeBuffers::multiply_transposed(const Matrix& c, const Stacked& a, const Matrix& b, Source at) {
+void CubeBuffers::multiply_transposed(const Matrix& c, const Stacked& a, const Matrix& b,
+                                      Source at) {
   std::vector<Term> terms;
   Index row = 0;
   for (const Matrix& piece : a) {
@@ -129,12 +147,15 @@ VectorBuffers::VectorBuffers(Core& core, const Tiles& tiles)
       step_sum_(for_each_query(core, tiles, "step_sum", kSoftmaxLead + 1)) {}
 
 void VectorBuffers::for_each_strip(CubeToVector& from, Index length, const Step& step,
-                                   const std::function<void(const Tile&, const StripState&)>& use, Source at) {
+                                   const std::function<void(const Tile&, const StripState&)>& use,
+                                   Source at) {
   const Extent own = vector_share(core_, step.queries(), 16);
   const auto with_state = [&](const Matrix& strip, Extent rows) {
     const Tile tile(core_, strip.t());
     const Index before = rows.begin - own.begin;
-    const auto values_in = [&](Ub<> space) { return RowValues(space[RowValues::space(before, true)], tile); };
+    const auto values_in = [&](Ub<> space) {
+      return RowValues(space[RowValues::space(before, true)], tile);
+    };
     use(tile, {.rows = rows,
                .old_max = values_in(max_[step.index + kSoftmaxLead]),  // That is, one step back.
                .max = values_in(max_[step.index]),
@@ -155,7 +176,8 @@ void VectorBuffers::store_weights(const Matrix& dst, const Tile& weights, Source
 Buffers::Buffers(Core& core, const Tiles& tiles, const Channels& channels)
     : scores(core, channels.scores, 2, tiles.keys * strip_rows(core.chip(), tiles)),
       weights(core, channels.weights),
-      outputs(core, channels.outputs, tiles.dim <= kMmadSize ? 2 : 1, tiles.dim * strip_rows(core.chip(), tiles)) {
+      outputs(core, channels.outputs, tiles.dim <= kMmadSize ? 2 : 1,
+              tiles.dim * strip_rows(core.chip(), tiles)) {
   if (core.has_cube()) cube.emplace(core, tiles);
   if (core.has_vector()) vector.emplace(core, tiles);
 }

@@ -30,7 +30,8 @@ class CubeBuffers {
 
   /// c = a x b, and c = aT x b
   void multiply(const Matrix& c, const Stacked& a, const Matrix& b, Source at = Source::current());
-  void multiply_transposed(const Matrix& c, const Stacked& a, const Matrix& b, Source at = Source::current());
+  void multiply_transposed(const Matrix& c, const Stacked& a, const Matrix& b,
+                           Source at = Source::current());
 
  private:
   /// The L1 of k, or of v.
@@ -55,9 +56,9 @@ class CubeBuffers {
 
 /// What a vector core knows of one strip of queries.
 struct StripState {
-  Extent rows;         ///< Of the job.
-  RowValues old_max;   ///< The largest score before this step,
-  RowValues max;       ///< and with it.
+  Extent rows;        ///< Of the job.
+  RowValues old_max;  ///< The largest score before this step,
+  RowValues max;      ///< and with it.
   RowValues decay;
   RowValues step_sum;  ///< Of this step's weights.
   RowValues sum;       ///< Of all weights so far.

@@ -19,7 +19,8 @@ void CausalMask::hide_later_keys(const Tile& scores, const Step& step, Extent ro
   for (Index row = 0; row < rows.size; row += 16) {
     Stairs seen;
     for (Index i = 0; i < 16; ++i)
-      seen[i] = *job.seen_by_first + (job.first_row + rows.begin + row + i) % job.period - step.keys.begin;
+      seen[i] = *job.seen_by_first + (job.first_row + rows.begin + row + i) % job.period -
+                step.keys.begin;
     const auto [fewest, most] = std::ranges::minmax(seen);
 
     // All 16 see the keys before `fewest`, and none sees those from `most` on.
@@ -29,7 +30,8 @@ void CausalMask::hide_later_keys(const Tile& scores, const Step& step, Extent ro
       const Ub<> between = scores.matrix().ub(row, in_step(fewest));
       lanewise(core_, &Core::vadd, between, between, stairs_(in_step(fewest) - fewest), 16 * band);
     }
-    fill(core_, scores.matrix().ub(row, in_step(most)), kHidden, 16 * (scores.cols() - in_step(most)));
+    fill(core_, scores.matrix().ub(row, in_step(most)), kHidden,
+         16 * (scores.cols() - in_step(most)));
   }
 }
 

@@ -22,28 +22,30 @@ void attend(Core& core, Buffers& on_chip, Steps steps, const Partials& partials,
 
   const auto softmax = [&](Step& step) {  // p = exp(factor s - max)
     weights.send(step.keys.size, step.queries(), [&](const Matrix& p) {
-      vector->for_each_strip(scores, step.keys.size, step, [&](const Tile& s, const StripState& strip) {
-        scale(s, factor);
-        vector->mask.hide_later_keys(s, step, strip.rows);
-        if (step.first) {
-          row_max(strip.max, s);
-        } else {
-          row_max(strip.max, s, strip.old_max);
-          sub(strip.decay, strip.old_max, strip.max);
-          exp(strip.decay);  // A larger maximum shrinks all earlier weights by this much.
-        }
-        sub_rows(s, strip.max);
-        exp(s);
-        vector->store_weights(p.col_block(strip.rows.begin, strip.rows.size), s);
-        row_sum(strip.step_sum, s);
-      });
+      vector->for_each_strip(
+          scores, step.keys.size, step, [&](const Tile& s, const StripState& strip) {
+            scale(s, factor);
+            vector->mask.hide_later_keys(s, step, strip.rows);
+            if (step.first) {
+              row_max(strip.max, s);
+            } else {
+              row_max(strip.max, s, strip.old_max);
+              sub(strip.decay, strip.old_max, strip.max);
+              exp(strip.decay);  // A larger maximum shrinks all earlier weights by this much.
+            }
+            sub_rows(s, strip.max);
+            exp(s);
+            vector->store_weights(p.col_block(strip.rows.begin, strip.rows.size), s);
+            row_sum(strip.step_sum, s);
+          });
     });
   };
 
   const auto multiply_pv = [&](Step& step) {  // o = p x v
     const Stacked v = cube->load_v(step);
     const Matrix p = weights.receive(step.keys.size, step.queries());
-    outputs.send(step.dim(), step.queries(), [&](const Matrix& o) { cube->multiply_transposed(o, v, p); });
+    outputs.send(step.dim(), step.queries(),
+                 [&](const Matrix& o) { cube->multiply_transposed(o, v, p); });
   };
 
   const auto accumulate = [&](Step& step) {  // total = decay total + o; at the end, y = total / sum
@@ -59,7 +61,8 @@ void attend(Core& core, Buffers& on_chip, Steps steps, const Partials& partials,
         add(strip.sum, strip.step_sum);
       }
       if (!step.last) return;
-      if (step.partial) return partials.store(*step.partial, strip.rows, total, strip.max, strip.sum);
+      if (step.partial)
+        return partials.store(*step.partial, strip.rows, total, strip.max, strip.sum);
       div_rows(total, strip.sum);
       step.job.store(vector->writer, strip.rows, total);
     });

@@ -38,7 +38,8 @@ struct Job {
   Index key_heads = 1;
 
   /// Stores the `rows` of y, from a tile that has the columns of all key heads.
-  void store(TileWriter& writer, Extent rows, const Tile& result, Source at = Source::current()) const;
+  void store(TileWriter& writer, Extent rows, const Tile& result,
+             Source at = Source::current()) const;
 };
 
 struct Jobs {
@@ -53,9 +54,9 @@ struct Jobs {
 /// The sizes that decide the buffers.
 struct Tiles {
   DType dtype = DType::f16;
-  Index dim = 0;  ///< Of all key heads of a job.
-  Index queries = 0;   ///< The most of a job.
-  Index keys = 0;      ///< The most of a step.
+  Index dim = 0;        ///< Of all key heads of a job.
+  Index queries = 0;    ///< The most of a job.
+  Index keys = 0;       ///< The most of a step.
   Index l1_copies = 2;  ///< Of a step's keys, and of its values.
   Index common_keys = 0;
   Index common_copies = 0;  ///< With none, common keys are loaded for each step, as others are.
@@ -65,7 +66,8 @@ double declare_scale(Tik& tik, Index dim);
 
 /// Declares tile_keys, whose default is the most that fits. Refuses what does not. `queries` lists
 /// the sizes of a job that would do, the best first.
-Tiles declare_tiles(Tik& tik, DType dtype, Index dim, const std::vector<Index>& queries, Index common_keys = 0);
+Tiles declare_tiles(Tik& tik, DType dtype, Index dim, const std::vector<Index>& queries,
+                    Index common_keys = 0);
 
 /// Declares split_keys. Where that shares a job among cores, a second launch merges their parts.
 void launch(Tik& tik, const Tiles& tiles, const Jobs& jobs, double scale,

@@ -13,19 +13,23 @@ constexpr Index kBorrowedBytes = 1024;  // A reduction takes this much more UB w
 
 PerBuffer<Index> bytes_for(const Tik& tik, const Tiles& tiles) {
   const Channels channels(tiles);
-  PerBuffer<Index> bytes = tik.buffer_use(both_units(tik.chip()), [&](Core& core) { const Buffers buffers(core, tiles, channels); });
+  PerBuffer<Index> bytes = tik.buffer_use(
+      both_units(tik.chip()), [&](Core& core) { const Buffers buffers(core, tiles, channels); });
   bytes[Buffer::UB] += kBorrowedBytes;
   return bytes;
 }
 
 bool fits_as_it_is(const Tik& tik, const Tiles& tiles) {
   const PerBuffer<Index> bytes = bytes_for(tik, tiles);
-  return std::ranges::all_of(std::array{Buffer::UB, Buffer::L1}, [&](Buffer buffer) { return bytes[buffer] <= tik.chip().usable(buffer); });
+  return std::ranges::all_of(std::array{Buffer::UB, Buffer::L1}, [&](Buffer buffer) {
+    return bytes[buffer] <= tik.chip().usable(buffer);
+  });
 }
 
 /// Also sets `common_copies`, to as many as there is room for.
 bool fit(const Tik& tik, Tiles& tiles) {
-  for (tiles.common_copies = tiles.common_keys > 0 ? 2 : 0; !fits_as_it_is(tik, tiles); --tiles.common_copies) {
+  for (tiles.common_copies = tiles.common_keys > 0 ? 2 : 0; !fits_as_it_is(tik, tiles);
+       --tiles.common_copies) {
     if (tiles.common_copies == 0) return false;
   }
   return true;
@@ -40,7 +44,8 @@ double declare_scale(Tik& tik, Index dim) {
   return scale;
 }
 
-Tiles declare_tiles(Tik& tik, DType dtype, Index dim, const std::vector<Index>& queries, Index common_keys) {
+Tiles declare_tiles(Tik& tik, DType dtype, Index dim, const std::vector<Index>& queries,
+                    Index common_keys) {
   require_type(tik, dtype);
   tik.require(Op::vexp, DType::f32);
   tik.require(Op::vdiv, DType::f32);
@@ -53,8 +58,10 @@ Tiles declare_tiles(Tik& tik, DType dtype, Index dim, const std::vector<Index>& 
   }
   tiles.keys = kMostUsualKeys;
   while (tiles.keys > kKeyUnit && !fit(tik, tiles)) tiles.keys -= kKeyUnit;
-  tiles.keys = tik.param("tile_keys", tiles.keys, "keys of one step of the online softmax", {kKeyUnit, 960, kKeyUnit});
-  tik.tunable("tile_keys", {Index{128}, Index{192}, Index{256}, Index{320}, Index{384}, Index{448}, Index{512}});
+  tiles.keys = tik.param("tile_keys", tiles.keys, "keys of one step of the online softmax",
+                         {kKeyUnit, 960, kKeyUnit});
+  tik.tunable("tile_keys",
+              {Index{128}, Index{192}, Index{256}, Index{320}, Index{384}, Index{448}, Index{512}});
 
   // The user's step may be longer than ours. It then costs queries first, and then a copy in L1.
   for (const Index count : queries) {

@@ -46,12 +46,14 @@ Partials::Partials(Tik& tik, const Tiles& tiles, const Schedule& schedule) : til
   std::map<Index, std::vector<Index>> by_job;
   for (Index block = 0; block < schedule.blocks(); ++block) {
     for (const Index i : std::set<Index>{0, schedule.parts_of(block) - 1}) {
-      if (const Part part = schedule.part(block, i); part.partial) by_job[part.job].push_back(*part.partial);
+      if (const Part part = schedule.part(block, i); part.partial)
+        by_job[part.job].push_back(*part.partial);
     }
   }
   for (const auto& [job, partials] : by_job) {
     const Job whole = schedule.jobs().at(job);
-    for (Index i = 0; i < ceil_div(whole.y.rows(), 16); ++i) merges_.push_back({whole, piece_of(whole.y.rows(), i, 16), partials});
+    for (Index i = 0; i < ceil_div(whole.y.rows(), 16); ++i)
+      merges_.push_back({whole, piece_of(whole.y.rows(), i, 16), partials});
   }
   if (merges_.empty()) return;
   const auto workspace = [&](std::string_view name, Index elements) {
@@ -67,7 +69,8 @@ void Partials::store(Index partial, Extent rows, const Tile& total, const RowVal
   Core& core = total.core();
   const Scope frame = core.frame(at);
   const Index strip = rows.begin / 16;
-  copy_flat(core, totals_(partial, strip), total.matrix().start, round_up(rows.size, 16) * tiles_.dim);
+  copy_flat(core, totals_(partial, strip), total.matrix().start,
+            round_up(rows.size, 16) * tiles_.dim);
   copy_flat(core, maxima_(partial, strip), max.ub(), max.elements());
   copy_flat(core, sums_(partial, strip), sum.ub(), sum.elements());
 }

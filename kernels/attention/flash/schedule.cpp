@@ -6,15 +6,15 @@ namespace tiksim::flash {
 namespace {
 
 // Work is counted in keys. These weights were chosen from simulated times on the 910B.
-constexpr Index kWorkOfJob = 128;     // Loading its queries, and storing its result.
-constexpr Index kWorkOfMerge = 640;   // The launch that merges parts.
-constexpr Index kLeastWork = 256;     // For a block of its own.
+constexpr Index kWorkOfJob = 128;    // Loading its queries, and storing its result.
+constexpr Index kWorkOfMerge = 640;  // The launch that merges parts.
+constexpr Index kLeastWork = 256;    // For a block of its own.
 constexpr Index kCutUnit = 64;
 
 }  // namespace
 
 Schedule::Schedule(Tik& tik, const Tiles& tiles, const Jobs& jobs)
-    : jobs_(jobs), step_keys_(tiles.keys){
+    : jobs_(jobs), step_keys_(tiles.keys) {
   const Index cores = tik.chip().cube_cores;
   if (cores * jobs.shared_bytes > tik.chip().l2_bytes * 3 / 5) stride_ = cores;
 
@@ -36,9 +36,11 @@ Schedule::Schedule(Tik& tik, const Tiles& tiles, const Jobs& jobs)
     return most;
   };
   const std::vector<Cut> whole = cut_evenly(std::min(cores, jobs.count), total, false);
-  const std::vector<Cut> split = cut_evenly(std::clamp<Index>(total / kLeastWork, 1, cores), total, true);
-  const bool splits = tik.param("split_keys", longest(split) + kWorkOfMerge < longest(whole),
-                                "cores may share the keys of one tile of queries; by default, where that is faster");
+  const std::vector<Cut> split =
+      cut_evenly(std::clamp<Index>(total / kLeastWork, 1, cores), total, true);
+  const bool splits = tik.param(
+      "split_keys", longest(split) + kWorkOfMerge < longest(whole),
+      "cores may share the keys of one tile of queries; by default, where that is faster");
   tik.tunable("split_keys", {false, true});
   cuts_ = splits ? split : whole;
 }
@@ -65,7 +67,8 @@ std::vector<Schedule::Cut> Schedule::cut_evenly(Index blocks, Index total, bool 
       keys = keys_at(start.position);
     }
     const Cut end{start.position + 1, 0, start.work_before + kWorkOfJob + keys};
-    const Index key = round_down(std::max<Index>(0, goal - start.work_before - kWorkOfJob + kCutUnit / 2), kCutUnit);
+    const Index key = round_down(
+        std::max<Index>(0, goal - start.work_before - kWorkOfJob + kCutUnit / 2), kCutUnit);
     Cut cut = goal - start.work_before < end.work_before - goal ? start : end;
     if (inside_jobs && key > 0 && key + kCutUnit / 2 < keys)
       cut = {start.position, key, start.work_before + kWorkOfJob + key};

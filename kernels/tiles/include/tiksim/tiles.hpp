@@ -1,4 +1,4 @@
-// The tile layer: matrices instead of strides, on either generation. See docs/kernels.md.
+// The tile layer: matrices instead of strides, on either generation. See docs/tiles.md.
 // tiles/math.hpp, pipeline.hpp and sizes.hpp are included apart: kernels may have their own `Tile`.
 #pragma once
 
