@@ -70,6 +70,7 @@ TIKSIM_KERNEL(dds_grad, tik) {
   using enum Tokens::Storage;
   const Chip& chip = tik.chip();
   tik.summary("the gradients of dds_matmul, for its queries and its keys");
+  tik.remedies({});  // No parameter changes the schedule.
   const Dims dims = declare_dims(tik);
   require_bounded_work(tik, dims, dims.keys());
   // A unified core drains a block of dq through UB.

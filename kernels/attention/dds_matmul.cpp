@@ -80,6 +80,7 @@ TIKSIM_KERNEL(dds_matmul, tik) {
   using enum Tokens::Storage;
   const Chip& chip = tik.chip();
   tik.summary("the weights of fixed sparse attention: softmax(q x kT + mask)");
+  tik.remedies({});  // No parameter changes the schedule.
   const Dims dims = declare_dims(tik);
   tik.require(Op::vexp, DType::f32);
   tik.require(Op::vdiv, DType::f32);

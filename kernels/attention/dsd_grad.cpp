@@ -9,6 +9,7 @@ namespace tiksim::attention {
 TIKSIM_KERNEL(dsd_grad, tik) {
   using enum Tokens::Storage;
   tik.summary("the gradients of dsd_matmul, for its weights and its values");
+  tik.remedies({});  // No parameter changes the schedule.
   const Dims dims = declare_dims(tik);
   require_bounded_work(tik, dims, dims.keys());
   const CubePlan plan = SampledProduct::plan(tik, dims, kBlock);

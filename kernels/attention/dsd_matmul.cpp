@@ -51,6 +51,11 @@ bool files_are_row_major(const Tik& tik) {
 TIKSIM_KERNEL(dsd_matmul, tik) {
   using enum Tokens::Storage;
   tik.summary("the second product of fixed sparse attention: y = weights x v");
+  using Topic = Advice::Topic;
+  tik.remedies({
+      {Topic::buffering, "With schedule=tuned, raise l1_buffers.", Buffer::L1},
+      {Topic::idle_cores, "With schedule=tuned, raise cores."},
+  });
   const bool row_wise =
       tik.param("layout", files_are_row_major(tik) ? "rows" : "fractals",
                 "MindSpore's device layouts, or row-major tensors", {"fractals", "rows"}) == "rows";

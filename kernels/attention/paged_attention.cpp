@@ -106,6 +106,7 @@ std::vector<Index> checked_lengths(Tik& tik, const PagedShape& shape, const Gm<>
 
 TIKSIM_KERNEL(paged_attention, tik) {
   tik.summary("one step of decoding, over a paged cache of keys and values with ragged lengths");
+  tik.remedies({{Advice::Topic::idle_cores, "Set split_keys."}});
   const PagedShape shape = declare_paged_shape(tik);
   const Index longest = shape.table_pages * shape.page_size;
   const Index length =

@@ -123,6 +123,7 @@ std::vector<Index> tile_sizes(const Chip& chip, const std::string& pattern, Inde
 
 TIKSIM_KERNEL(sparse_attention, tik) {
   tik.summary("fused attention with an online softmax, skipping the blocks that a pattern masks");
+  tik.remedies({{Advice::Topic::idle_cores, "Set split_keys."}});
   const FusedShape shape = declare_fused_shape(tik);
   const std::string pattern = tik.param("pattern", "fixed", "which keys a query sees",
                                         {"dense", "causal", "fixed", "blocks"});

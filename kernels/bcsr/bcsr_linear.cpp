@@ -85,6 +85,7 @@ void publish(Tik& tik, const Gm<>& weight, const Gm<>& zero_points, const BlockC
 
 TIKSIM_KERNEL(bcsr_linear, tik) {
   tik.summary("a fully connected layer that quantizes its input and skips empty weight blocks");
+  tik.remedies({});  // No parameter changes the schedule.
   const Index m = tiles::size_param(tik, "m", 64, "rows of x", {1, Index{1} << 20}, {{"x", -2}});
   const Index n =
       tiles::size_param(tik, "n", 1024, "output channels: rows of weight", {1, Index{1} << 20},

@@ -54,6 +54,7 @@ Patches::Limits choose_limits(const Tik& tik, const Geometry& g) {
 TIKSIM_KERNEL(conv2d, tik) {
   tik.summary(
       "y[n, ho, wo, cout] = x[n, h, w, cin] convolved with filter[hf, wf, cin, cout], in f16");
+  tik.remedies({});  // No parameter changes the schedule.
   const Geometry g = declare_geometry(tik);
   require_tiling(
       tik, DType::f16,

@@ -129,6 +129,16 @@ TIKSIM_KERNEL(elementwise, tik) {
   using enum DType;
   const Chip& chip = tik.chip();
   tik.summary("y = x0 + x1 + ..., x0 * x1 or relu(x0), streamed through UB");
+  using Topic = Advice::Topic;
+  tik.remedies({
+      {Topic::idle_cores, "Raise cores, or lower tile."},
+      {Topic::imbalance, "Lower tile."},
+      {Topic::buffering, "Raise buffers, and lower tile if UB is full."},
+      {Topic::bank_conflicts, "Set ub_layout=spread."},
+      {Topic::short_bursts, "Raise tile."},
+      {Topic::scalar_bound, "Raise tile."},
+      {Topic::l2_fit, "Set l2_bypass."},
+  });
   Problem problem;
   problem.op = tik.param("op", "add", "the operation", {"add", "mul", "relu"});
   const Index fewest = problem.op == "relu" ? 1 : 2;

@@ -62,6 +62,7 @@ struct Layer : Problem {
 
 TIKSIM_KERNEL(affine, tik) {
   tik.summary("out = a x b + bias: a dense layer with weights a, for one input b or a batch");
+  tik.remedies({});  // No parameter changes the schedule.
   const Layer layer(tik);
   require_instructions(tik);
 
@@ -82,6 +83,7 @@ TIKSIM_KERNEL(affine, tik) {
 
 TIKSIM_KERNEL(affine_grad, tik) {
   tik.summary("the gradients of affine, added to those that have gathered so far");
+  tik.remedies({});  // No parameter changes the schedule.
   const Layer layer(tik);
   const float kept = declare_accumulation(tik);
   require_instructions(tik);

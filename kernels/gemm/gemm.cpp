@@ -26,6 +26,7 @@ float declare_factor(Tik& tik, std::string_view name, double fallback, std::stri
 
 TIKSIM_KERNEL(gemm, tik) {
   tik.summary("out = alpha x op(a) x op(b) + beta x c_init, for a matrix or a batch");
+  tik.remedies({});  // No parameter changes the schedule.
   const Problem problem = declare_gemm(tik);
   const float alpha = declare_factor(tik, "alpha", 1, "scales the product");
   const float beta = declare_factor(tik, "beta", 0, "scales c_init, which 0 leaves unread");
@@ -43,6 +44,7 @@ TIKSIM_KERNEL(gemm, tik) {
 
 TIKSIM_KERNEL(gemm_grad, tik) {
   tik.summary("the gradients of op(a) x op(b), added to those that have gathered so far");
+  tik.remedies({});  // No parameter changes the schedule.
   const Problem problem = declare_gemm(tik);
   const float kept = declare_accumulation(tik);
   require_instructions(tik);

@@ -111,6 +111,19 @@ Problem declare_problem(Tik& tik) {
 
 TIKSIM_KERNEL(matmul, tik) {
   tik.summary("c[m, n] = a[m, k] x b: the tiling laboratory");
+  using Topic = Advice::Topic;
+  tik.remedies({
+      {Topic::idle_cores, "Raise cores, or lower tile_m or tile_n."},
+      {Topic::imbalance, "Choose tile_m and tile_n so that the cores divide the tiles."},
+      {Topic::buffering, "Raise l1_buffers, and lower l1_ka or l1_kb if L1 is full.", Buffer::L1},
+      {Topic::buffering, "Set unit_flag, or halve tile_m or tile_n so that L0C holds two tiles.",
+       Buffer::L0C},
+      {Topic::short_bursts, "Raise l1_ka, l1_kb or tile_n."},
+      {Topic::refetch, "Raise swizzle, or turn swizzle_axis."},
+      {Topic::l2_fit, "Raise swizzle, or turn swizzle_axis."},
+      {Topic::row_pitch, "Pad k or n to that."},
+      {Topic::scalar_bound, "Raise tile_m, tile_n or tile_k."},
+  });
   const Problem problem = declare_problem(tik);
   const GemmShape& shape = problem.shape;
   const BLayout layout = problem.layout;

@@ -73,6 +73,11 @@ void report_error(Tik& tik, const Block& block, const Tensors& tensors) {
 
 TIKSIM_KERNEL(mbconv, tik) {
   tik.summary("an MBConv block in 8-bit or 16-bit fixed point, or float, with its stages fused");
+  using Topic = Advice::Topic;
+  tik.remedies({
+      {Topic::idle_cores, "Lower patch_h or patch_w."},
+      {Topic::imbalance, "Lower patch_h or patch_w."},
+  });
   const Block block = declare_block(tik);
   require_vector_unit(tik, block);
   const Patches patches(tik, block);

@@ -91,6 +91,7 @@ void report_datapath(Tik& tik, const Encoding& encoding, const Packed& packed, c
 
 TIKSIM_KERNEL(quant_matmul, tik) {
   tik.summary("out = Q(x) x Q(y), in one of nine number formats, on the narrowest exact datapath");
+  tik.remedies({});  // No parameter changes the schedule.
   const Shapes shapes(tik);
   const Formats formats(tik);
   const std::optional<DType> wanted = parse_dtype(tik.param(

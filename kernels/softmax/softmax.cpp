@@ -194,6 +194,7 @@ TIKSIM_KERNEL(softmax, tik) {
   using enum DType;
   const Chip& chip = tik.chip();
   tik.summary("y = exp(x) / sum(exp(x)) along each row");
+  tik.remedies({});  // No parameter changes the schedule.
   const Index rows = size_param(tik, "rows", 1024, "rows of x", {1, Index{1} << 26}, {{"x", -2}});
   const Index cols =
       size_param(tik, "cols", 1024, "elements of a row", {1, Index{1} << 26}, {{"x", -1}});

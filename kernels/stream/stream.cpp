@@ -82,6 +82,14 @@ void read_slabs(Core& core, const Matrix& x, const Tile& tile, const Order& orde
 TIKSIM_KERNEL(stream, tik) {
   const Chip& chip = tik.chip();
   tik.summary("only loads an f16 matrix: a probe of L2, HBM and transfer shapes");
+  using Topic = Advice::Topic;
+  tik.remedies({
+      {Topic::idle_cores, "Raise cores."},
+      {Topic::short_bursts, "Raise tile_cols."},
+      {Topic::row_pitch, "Pad cols to that."},
+      {Topic::refetch, "Raise slices, and leave l2_bypass off."},
+      {Topic::l2_fit, "Raise slices."},
+  });
   const bool to_l1 =
       tik.param("to", "ub", "the buffer; loads to L1 convert ND to NZ", {"ub", "l1"}) == "l1";
   if (to_l1) tik.require(Op::data_move_nd2nz, DType::f16);

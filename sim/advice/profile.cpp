@@ -27,10 +27,16 @@ Index requests_of(const Span& span) {
 
 }  // namespace
 
+bool hands_back(const Clues& clues, const timing::Record& waiter, const timing::Record& awaited) {
+  if (waiter.pipe == awaited.pipe) return false;
+  return waiter.op == Op::wait_flag
+             ? waiter.pipe != Pipe::S && kStage[waiter.pipe] < kStage[awaited.pipe]
+             : clues.reuses.contains({SiteId{waiter.site}, SiteId{awaited.site}});
+}
+
 Profile::Profile(const timing::Launch& launch, std::uint32_t first_program, const Clues& clues,
                  std::span<const Index> gm_starts)
-    : fetched(gm_starts.size()),
-      launch_(launch),
+    : launch_(launch),
       first_program_(first_program),
       clues_(clues),
       gm_starts_(gm_starts),
@@ -42,21 +48,30 @@ void Profile::see(const timing::StepTiming& step) {
   if (block.core == nullptr) {
     block.core = &cores.try_emplace(step.core, CoreProfile{.begin = step.issue.cycle, .busy = {}})
                       .first->second;
-    ++block.core->blocks;
     block.blame_of.resize(program.records().size());
   }
   block.core->end = std::max(block.core->end, step.end.cycle);
   block.core->busy[step.pipe] += step.busy;
+  block.core->busy[Pipe::S] += step.issuing;
 
   if (step.site >= lines.size()) lines.resize(step.site + 1);
   LineProfile& line = lines[step.site];
   line.op = step.op;
   line.pipe = step.pipe;
   line.kind = step.core.kind;
+  ++line.count;
   line.busy += step.busy;
+  line.issuing += step.issuing;
   line.bank_conflicts += step.bank_conflicts;
   const timing::Record& record = program.records()[step.step];
   if (record.is_transfer) see_transfer(step, program.transfer_of(record), line);
+  if (const timing::Link& after = step.start.after; step.pipe == Pipe::S && step.stall > 0) {
+    if (after.cause == Cause::signal) line.waited_for_cores += step.stall;
+    if (after.cause == Cause::wait) {
+      line.waited_for_pipes += step.stall;
+      line.awaited_pipe = program.records()[after.step].pipe;
+    }
+  }
 
   const std::uint32_t blamed = blame_for_start(step, program, block);
   if (Blame& blame = block.blames[blamed]; step.stall > 0 && blame.left > 0) {
@@ -84,11 +99,9 @@ std::uint32_t Profile::blame_for_start(const timing::StepTiming& step,
   if (after.program != step.program || after.cause == Cause::signal) return 0;
 
   const timing::Record& awaited = program.records()[after.step];
-  if (after.cause == Cause::wait && step.stall > 0 && awaited.pipe != step.pipe) {
-    const bool hands_back = step.op == Op::wait_flag
-                                ? step.pipe != Pipe::S && kStage[step.pipe] < kStage[awaited.pipe]
-                                : clues_.reuses.contains({step.site, awaited.site});
-    if (hands_back) return begin({step.site, awaited.site, step.pipe, awaited.pipe}, step.stall);
+  if (after.cause == Cause::wait && step.stall > 0 &&
+      hands_back(clues_, program.records()[step.step], awaited)) {
+    return begin({step.site, awaited.site, step.pipe, awaited.pipe}, step.stall);
   }
   // A pipe that works on without a pause has caught up with whatever held it before.
   const bool catches_up = awaited.pipe == step.pipe && awaited.site == step.site;
@@ -101,15 +114,38 @@ void Profile::see_transfer(const timing::StepTiming& step, const timing::Transfe
   if (line.transfers++ == 0) line.example = span;
   line.bytes += span.total_bytes();
   line.requests += requests_of(span);
-  line.hbm_bytes += step.memory.hbm_read_bytes;
+  line.runs += span.runs();
   line.unhindered += static_cast<double>(span.total_bytes()) / transfer.rate;
-  gm_bytes += span.total_bytes();
   timing::add_to(memory, step.memory);
-  if (step.memory.hbm_read_bytes == 0 || transfer.kind != L2Cache::Kind::read) return;
-  const Index tensor = std::ranges::upper_bound(gm_starts_, span.start) - gm_starts_.begin() - 1;
-  const Index missed = step.memory.read_bytes - step.memory.l2_hit_bytes;
-  fetched[tensor][step.site] += missed;
-  line.unasked_bytes += std::max<Index>(0, step.memory.hbm_read_bytes - missed);
+  TensorUse& tensor = tensors[tensor_at(span.start)];
+  tensor.moved += span.total_bytes();
+  if (step.memory.hbm_read_bytes > 0 && transfer.kind == L2Cache::Kind::read)
+    tensor.fetched[step.site] += step.memory.read_bytes - step.memory.l2_hit_bytes;
+}
+
+Index Profile::tensor_at(Index address) const {
+  return std::ranges::upper_bound(gm_starts_, address) - gm_starts_.begin() - 1;
+}
+
+void Profile::close() {
+  for (const auto& [id, core] : cores) ++counts_[id.kind];
+  for (const auto& [id, core] : cores) {
+    mean_span_ += static_cast<double>(core.end - core.begin) / static_cast<double>(cores.size());
+    for (const Pipe pipe : kPipes) busy_[id.kind][pipe] += per_core(core.busy[pipe], id.kind);
+  }
+}
+
+double Profile::per_core(Cycle total, CoreKind kind) const {
+  return static_cast<double>(total) / static_cast<double>(std::max<Index>(1, counts_[kind]));
+}
+
+Lane Profile::busiest(CoreKind kind) const {
+  return {kind, std::ranges::max(kPipes, {}, [&](Pipe pipe) { return busy_[kind][pipe]; })};
+}
+
+Lane Profile::busiest() const {
+  return busiest(
+      std::ranges::max(kCoreKinds, {}, [&](CoreKind kind) { return busy(busiest(kind)); }));
 }
 
 }  // namespace tiksim::advice

@@ -12,33 +12,44 @@ namespace tiksim::advice {
 
 using exec::Clues;
 using timing::Cycle;
+using Lane = std::pair<CoreKind, Pipe>;
+
+inline constexpr std::array kCoreKinds{CoreKind::unified, CoreKind::cube, CoreKind::vector};
+
+/// Whether a wait is for a buffer to be free again, and not for data.
+bool hands_back(const Clues& clues, const timing::Record& waiter, const timing::Record& awaited);
 
 /// Summed over all cores.
 struct LineProfile {
   Op op = Op::data_move;
   Pipe pipe = Pipe::S;
   CoreKind kind = CoreKind::unified;
+  Index count = 0;
   Cycle busy = 0;
+  Cycle issuing = 0;
   Cycle bank_conflicts = 0;
+
+  // Steps of the scalar unit, which issues nothing while it waits
+  Cycle waited_for_cores = 0;
+  Cycle waited_for_pipes = 0;
+  Pipe awaited_pipe = Pipe::S;
 
   // Transfers to and from GM
   Index transfers = 0;
   Index bytes = 0;
   Index requests = 0;
-  Index hbm_bytes = 0;
-  Index unasked_bytes = 0;  ///< What HBM read beyond the bytes that missed.
-  double unhindered = 0;    ///< Cycles that the bytes alone would take, from L2.
+  Index runs = 0;
+  double unhindered = 0;  ///< Cycles that the bytes alone would take, from L2.
   Span example = {};
 };
 
 struct CoreProfile {
   Cycle begin = 0;
   Cycle end = 0;
-  Index blocks = 0;
   PerPipe<Cycle> busy;
 };
 
-/// A wait that carries no data: a barrier on all pipes, or the reuse of a buffer.
+/// A wait that carries no data: the reuse of a buffer, or a barrier on all pipes.
 struct FalseWait {
   SiteId waiter = 0;
   SiteId awaited = 0;  ///< 0 for a barrier.
@@ -55,14 +66,30 @@ class Profile {
           std::span<const Index> gm_starts);
 
   void see(const timing::StepTiming& step);
+  /// No more steps follow. The means below are known from then on.
+  void close();
+
+  Index count_of(CoreKind kind) const { return counts_[kind]; }
+  double per_core(Cycle total, CoreKind kind) const;
+  /// The cycles for which a mean core has work.
+  double mean_span() const { return mean_span_; }
+  double busy(Lane lane) const { return busy_[lane.first][lane.second]; }
+  Lane busiest() const;
+  Lane busiest(CoreKind kind) const;
+
+  /// The number of the GM tensor that holds an address.
+  Index tensor_at(Index address) const;
+  Index start_of_tensor(Index address) const { return gm_starts_[tensor_at(address)]; }
 
   std::vector<LineProfile> lines;  ///< By site.
   std::map<CoreId, CoreProfile> cores;
   /// The cycles for which each pipe stood idle in the wake of a false wait.
   std::map<FalseWait, EnumArray<CoreKind, PerPipe<Cycle>, 3>> false_waits;
-  /// By GM tensor: bytes that missed L2, by line.
-  std::vector<std::map<SiteId, Index>> fetched;
-  Index gm_bytes = 0;
+  struct TensorUse {
+    Index moved = 0;
+    std::map<SiteId, Index> fetched;  ///< Bytes that missed L2, by line.
+  };
+  std::map<Index, TensorUse> tensors;  ///< By the GM tensor's number.
   MemoryTraffic memory;
 
  private:
@@ -91,6 +118,9 @@ class Profile {
   const Clues& clues_;
   std::span<const Index> gm_starts_;
   std::vector<Running> running_;
+  EnumArray<CoreKind, Index, 3> counts_;
+  EnumArray<CoreKind, PerPipe<double>, 3> busy_;
+  double mean_span_ = 0;
 };
 
 }  // namespace tiksim::advice

@@ -128,7 +128,11 @@ bool Hazards::meet(const Conflict& conflict) {
   if (earlier.chained && current.chained) return false;
   if (conflict.earlier < ordering_.last_drain() &&
       (earlier.where.pipe != Pipe::S || current.where.pipe != Pipe::S)) {
-    across_barriers_.emplace(earlier.where.pipe, current.where.pipe);
+    Step& below = needed_below_[current.where.pipe][earlier.where.pipe];
+    if (below <= conflict.earlier && conflict.earlier < ordering_.current()) {
+      below = conflict.earlier + 1;
+      across_barriers_.emplace_back(ordering_.current(), conflict.earlier);
+    }
   }
   if (conflict.earlier == ordering_.current() || ordering_.follows(conflict.earlier)) return false;
 

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 #include <vector>
 
 #include "check/finding_log.hpp"
@@ -50,8 +49,9 @@ class Hazards {
   /// Turns the noted conflicts into waits and races.
   const std::vector<AutoWait>& settle(FindingLog& log);
 
-  /// The dependences that cross a barrier on all pipes, from one pipe to the same or another.
-  const std::set<std::pair<Pipe, Pipe>>& across_barriers() const { return across_barriers_; }
+  /// The dependences that cross a barrier on all pipes, as a step and the earlier one that it
+  /// needs. Those that the order of a pipe implies are left out.
+  const std::vector<std::pair<Step, Step>>& across_barriers() const { return across_barriers_; }
 
  private:
   /// The last write, and each pipe's last read since; as step + 1, with 0 for none.
@@ -93,7 +93,8 @@ class Hazards {
   std::map<std::pair<Buffer, Index>, Step> declared_at_;  // By address.
   std::vector<Conflict> conflicts_;
   std::vector<AutoWait> waits_;
-  std::set<std::pair<Pipe, Pipe>> across_barriers_;
+  std::vector<std::pair<Step, Step>> across_barriers_;
+  PerPipe<PerPipe<Step>> needed_below_;  // [later][earlier]: the bound of those dependences.
 };
 
 }  // namespace tiksim::check

@@ -39,7 +39,7 @@ Shape GmTensors::shape_within(const TensorDescription& tensor) {
   const auto& sources = is_given(tensor.role) ? options_.inputs : options_.expect;
   const auto source = sources.find(tensor.name);
   if (source == sources.end()) return tensor.shape;
-  const Shape shape = stored_in(source->second, tensor.dtype).shape;
+  Shape shape = stored_in(source->second, tensor.dtype).shape;
   const Index spare = element_count(tensor.shape) - element_count(shape);
   if (spare < 0) return tensor.shape;  // Reading the file will say that it does not fit.
   if (spare > 0 || (shape != tensor.shape && shape.size() > 1 && tensor.shape.size() > 1)) {

@@ -24,7 +24,7 @@ Session::Session(const RunOptions& options, bool computes_values, const isa::Voc
     : options_(options),
       machine_(options.chip, words),
       tally_(machine_.sites),
-      advisor_(machine_, tally_.clues) {
+      advisor_(machine_, tally_, options.l2 == L2Start::warm) {
   machine_.computes_values = computes_values;
   machine_.auto_sync = options.auto_sync;
   machine_.threads = options.threads;
@@ -151,13 +151,14 @@ void Session::time(const Launched& launched, LaunchTime& entry, bool observed) {
   if (!timeline_) timeline_.emplace(chip(), *l2_, is_cold);
   const timing::Cycle begin = timeline_->now();
   if (observed) {
-    advisor_.begin_launch(launched.launch, launched.site);
+    advisor_.begin_launch(launched.launch, launched.site, *l2_, is_cold);
     for (const auto& recorder : options_.recorders) recorder->begin_timing(launched.launch);
     timeline_->run(launched.launch, [&](const timing::StepTiming& step) {
       advisor_.see(step);
       for (const auto& recorder : options_.recorders) recorder->timed(step);
     });
-    advisor_.end_launch();
+    advisor_.end_launch(timeline_->now() - begin);
+    entry.limited_by = advisor_.busiest_pipe();
   } else {
     timeline_->run(launched.launch);
   }

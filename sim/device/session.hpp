@@ -31,6 +31,7 @@ class Session {
   exec::Machine& machine() { return machine_; }
   const exec::Machine& machine() const { return machine_; }
   check::FindingLog& log() { return tally_.log; }
+  advice::Advisor& advisor() { return advisor_; }
   Explainer* explainer() const { return explainer_.get(); }
 
   /// A line of host code.

@@ -75,6 +75,8 @@ void Tik::tunable(std::string_view name, const std::vector<ParamValue>& candidat
   run_.parameters().tunable(name, candidates);
 }
 
+void Tik::remedies(std::vector<Remedy> all) { run_.session().advisor().limit_to(std::move(all)); }
+
 std::optional<TensorForm> Tik::given(std::string_view input) const {
   const auto& inputs = run_.options().inputs;
   const auto source = inputs.find(std::string(input));

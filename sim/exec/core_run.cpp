@@ -430,8 +430,11 @@ void CoreRun::finish() {
   require_nothing_held("the block ends");
   flags_.report_leaks(tally_.log);
   unit_flags_.describe(state_);
-  tally_.clues.across_barriers.insert(hazards_.across_barriers().begin(),
-                                      hazards_.across_barriers().end());
+  for (const auto& [later, earlier] : hazards_.across_barriers()) {
+    program_.note_wait_across_barrier(later, earlier);
+    tally_.clues.across_barriers.emplace(ordering_[earlier].where.pipe,
+                                         ordering_[later].where.pipe);
+  }
   program_.close();
 }
 

@@ -106,7 +106,8 @@ void map(Node node, DType& type) { map_enum(node, type, kDTypes.back()); }
 void map(Node node, Op& op) { map_enum(node, op, kOps.back()); }
 void map(Node node, Kind& kind) { map_enum(node, kind, static_cast<Kind>(kKindCount - 1)); }
 void map(Node node, TensorRole& role) { map_enum(node, role, TensorRole::workspace); }
-void map(Node node, Advice::Topic& topic) { map_enum(node, topic, Advice::Topic::cube_padding); }
+void map(Node node, Advice::Topic& topic) { map_enum(node, topic, Advice::Topic::row_pitch); }
+void map(Node node, CoreKind& kind) { map_enum(node, kind, CoreKind::vector); }
 void map(Node node, L2Start& start) { map_enum(node, start, L2Start::warm); }
 
 void map(Node node, Pipe& pipe) {
@@ -130,7 +131,7 @@ void map(Node node, CoreId& core) {
   }
   const std::vector<std::string> words = split(node.json.get<std::string>(), ' ');
   Json kind = words.front();
-  map_enum(Node{kind, true}, core.kind, CoreKind::vector);
+  map(Node{kind, true}, core.kind);
   core.index = std::stoi(words.back());
 }
 
@@ -234,6 +235,7 @@ void map(Node node, LaunchTime& launch) {
   node("blocks", launch.blocks);
   node("cycles", launch.cycles);
   node("time_us", launch.time_us);
+  if (node.reading || !launch.limited_by.empty()) node("limited_by", launch.limited_by);
 }
 
 void map(Node node, Comparison& comparison) {
@@ -314,6 +316,7 @@ void map(Node node, TimingReport& timing) {
   node("time_us", timing.time_us);
   node("limiting_pipe", timing.limiting_pipe);
   node("pipes", timing.pipes);
+  if (node.reading || !timing.pipes_by_kind.empty()) node("pipes_by_kind", timing.pipes_by_kind);
   node("memory", timing.memory);
   node("bank_conflict_cycles", timing.bank_conflict_cycles);
   node("cores", timing.cores);

@@ -21,6 +21,33 @@ Index count_of(const Report& report, Severity severity) {
   return std::ranges::count(report.findings, severity, &Finding::severity);
 }
 
+/// A pipe that works, on one kind of core where the run uses two.
+struct PipeRow {
+  std::string name;
+  PipeTime time;
+};
+
+std::vector<PipeRow> pipe_rows(const TimingReport& timing) {
+  std::vector<PipeRow> rows;
+  const auto add = [&](const std::string& prefix, const PerPipe<PipeTime>& pipes) {
+    for (const Pipe pipe : kPipes) {
+      if (pipes[pipe].busy_us > 0)
+        rows.push_back({prefix + std::string(name_of(pipe)), pipes[pipe]});
+    }
+  };
+  if (timing.pipes_by_kind.empty()) add("", timing.pipes);
+  for (const auto& [kind, pipes] : timing.pipes_by_kind)
+    add(std::string(name_of(kind)) + ' ', pipes);
+  return rows;
+}
+
+std::string limit_of(const TimingReport& timing) {
+  if (timing.pipes_by_kind.empty()) return std::string(name_of(timing.limiting_pipe));
+  const auto busy = [&](const auto& kind) { return kind.second[timing.limiting_pipe].busy_us; };
+  return fmt::format("{} of the {} cores", name_of(timing.limiting_pipe),
+                     name_of(std::ranges::max_element(timing.pipes_by_kind, {}, busy)->first));
+}
+
 std::string verdict(const Report& report, Palette palette) {
   const Index errors = count_of(report, Severity::error);
   const Index warnings = count_of(report, Severity::warning);
@@ -45,7 +72,7 @@ std::string verdict(const Report& report, Palette palette) {
                                 palette.strong(fmt::format("{:.2f} us", timing->time_us)),
                                 with_commas(timing->cycles)));
     parts.push_back(fmt::format("{} of {} cores", timing->cores.size(), report.cores_available));
-    parts.push_back("limited by " + palette.strong(name_of(timing->limiting_pipe)));
+    parts.push_back("limited by " + palette.strong(limit_of(*timing)));
   }
   return fmt::format("{} on {}: {}\n", report.kernel.name, report.chip, fmt::join(parts, ", "));
 }
@@ -81,10 +108,9 @@ std::vector<std::string> gauge(std::string_view name, double fraction, std::stri
 std::string gauges(const Report& report, Palette palette) {
   TableRows rows{{palette.strong("Pipe"), "busy, mean core", "", ""}};
   const TimingReport& timing = *report.timing;
-  for (const Pipe pipe : kPipes) {
-    const double busy = timing.pipes[pipe].busy_us;
-    if (busy > 0)
-      rows.push_back(gauge(name_of(pipe), busy / timing.time_us, fmt::format("{:.2f} us", busy)));
+  for (const auto& [name, time] : pipe_rows(timing)) {
+    rows.push_back(
+        gauge(name, time.busy_us / timing.time_us, fmt::format("{:.2f} us", time.busy_us)));
   }
 
   TableRows buffers{{palette.strong("Buffer"), "peak use", "", ""}};
@@ -101,15 +127,6 @@ std::string gauges(const Report& report, Palette palette) {
     rows[i].insert(rows[i].end(), buffers[i].begin(), buffers[i].end());
   }
   return table(rows, "llrrlllrr", "");
-}
-
-/// The limit is judged for each kind of core, so its bar need not be the longest.
-std::string hidden_limit(const TimingReport& timing) {
-  const auto busy = [&](Pipe pipe) { return timing.pipes[pipe].busy_us; };
-  if (busy(timing.limiting_pipe) >= busy(std::ranges::max(kPipes, {}, busy))) return {};
-  return fmt::format(
-      "{} is the busiest pipe on one kind of core, but its bar averages cube and vector cores.\n",
-      name_of(timing.limiting_pipe));
 }
 
 std::string traffic(const Report& report, Palette palette) {
@@ -136,14 +153,13 @@ std::string stalls(const TimingReport& timing, Palette palette) {
       {"for S", "for V", "for M", "for MTE1", "for MTE2", "for MTE3", "for FIX", "for issue",
        "on a full queue", "for other cores", "for the launch", "with no work left"}};
   std::vector<std::string> items;
-  for (const Pipe pipe : kPipes) {
-    const PipeTime& time = timing.pipes[pipe];
+  for (const PipeRow& row : pipe_rows(timing)) {
+    const PipeTime& time = row.time;
     const Stall longest =
         std::ranges::max(kStalls, {}, [&](Stall stall) { return time.stall_us[stall]; });
-    if (time.busy_us == 0 || time.stall_us[longest] < timing.time_us / 100) continue;
-    items.push_back(fmt::format("{} {} {}", name_of(pipe),
-                                share_of(time.stall_us[longest], timing.time_us),
-                                kReasons[longest]));
+    if (time.stall_us[longest] < timing.time_us / 100) continue;
+    items.push_back(fmt::format(
+        "{} {} {}", row.name, share_of(time.stall_us[longest], timing.time_us), kReasons[longest]));
   }
   return items.empty() ? "" : wrapped(label("Longest wait", palette), items, ", ");
 }
@@ -182,19 +198,31 @@ std::string work(const Report& report, Palette palette) {
   return text;
 }
 
-/// Only where the launches are of different kernels, since their sum says little then.
+/// A row for each launch. Where they are many, those of one kernel and size share a row.
 std::string launches(const Report& report, Palette palette) {
-  std::vector<LaunchTime> kernels;
+  constexpr std::size_t kLaunchesListed = 12;
+  if (report.launch_list.size() < 2) return {};
+  std::vector<std::pair<LaunchTime, Index>> groups;
   for (const LaunchTime& launch : report.launch_list) {
-    auto same = std::ranges::find(kernels, launch.name, &LaunchTime::name);
-    if (same == kernels.end()) same = kernels.insert(same, {launch.name});
-    same->time_us += launch.time_us;
+    const auto same = std::ranges::find_if(groups, [&](const auto& group) {
+      return report.launch_list.size() > kLaunchesListed && group.first.name == launch.name &&
+             group.first.blocks == launch.blocks;
+    });
+    if (same == groups.end()) {
+      groups.emplace_back(launch, 1);
+    } else {
+      same->first.time_us += launch.time_us;
+      ++same->second;
+    }
   }
-  std::vector<std::string> items;
-  items.reserve(kernels.size());
-  for (const LaunchTime& kernel : kernels)
-    items.push_back(fmt::format("{} {:.2f} us", kernel.name, kernel.time_us));
-  return items.size() < 2 ? "" : wrapped(label("Launches", palette), items, ", ");
+  TableRows rows;
+  for (const auto& [launch, count] : groups) {
+    rows.push_back({launch.name + (count > 1 ? ", " + counted(count, "time") : ""),
+                    counted(launch.blocks, "block"), fmt::format("{:.2f} us", launch.time_us),
+                    share_of(launch.time_us, report.timing->time_us),
+                    launch.limited_by.empty() ? "" : "limited by " + launch.limited_by});
+  }
+  return label("Launches", palette) + table(rows, "lrrrl", kUnlabelled).substr(kUnlabelled.size());
 }
 
 std::string host_steps_text(const Report& report, Palette palette) {
@@ -246,9 +274,10 @@ std::string advice_text(const Report& report, Palette palette) {
   std::string text;
   for (std::size_t i = 0; i < std::min(report.advice.size(), kAdviceShown); ++i) {
     const Advice& advice = report.advice[i];
-    text += fmt::format("{}{}: about {} cycles ({}%)\n", label(i == 0 ? "Advice" : "", palette),
-                        palette.strong(advice.title), with_commas(advice.cycles),
-                        100 * advice.cycles / report.timing->cycles);
+    text += fmt::format(
+        "{}{}: {} cycles ({:.0f}%) to save\n", label(i == 0 ? "Advice" : "", palette),
+        palette.strong(advice.title), with_commas(advice.cycles),
+        100.0 * static_cast<double>(advice.cycles) / static_cast<double>(report.timing->cycles));
     std::vector<std::string> words = split(advice.text, ' ');
     for (const Location& location : advice.locations) {
       const std::string place = palette.faint(place_of(location.file, location.line));
@@ -285,7 +314,7 @@ std::string to_text(const Report& report, Palette palette) {
   // The figures of a wrong kernel would only push its findings off the screen.
   std::string details;
   if (report.timing && report.timing->cycles > 0 && report.passed()) {
-    text += '\n' + gauges(report, palette) + hidden_limit(*report.timing);
+    text += '\n' + gauges(report, palette);
     details = traffic(report, palette) + contention(*report.timing, palette) +
               work(report, palette) + launches(report, palette);
   }

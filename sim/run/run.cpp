@@ -37,7 +37,8 @@ const isa::Vocabulary kPythonVocabulary({
      "The first mmad into an accumulator needs is_bias=0, and the first matmul init_l1out=True"},
     {"Before atomic adds, clear the tensor or declare it with .zeroed = true",
      "Before atomic adds, clear the tensor or declare it with is_atomic_add=True"},
-    {"Raise thread_num, or use a ring", "Declare it inside a loop with a higher thread_num"},
+    {"Give its ring another copy, or raise its thread_num",
+     "Declare it inside a loop with a higher thread_num"},
     {"leave it to automatic synchronisation", "drop disable_sync"},
     {"A tensor takes {.address = ...}", "The order and the sizes of tensors decide the addresses"},
 });

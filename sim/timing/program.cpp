@@ -87,6 +87,10 @@ void Program::insert_flag(Step step, Step awaited) {
   records_[step].inserted += 2;
 }
 
+void Program::note_wait_across_barrier(Step waiter, Step awaited) {
+  waits_across_barriers_.push_back({waiter, awaited, false});
+}
+
 void Program::add_signal(Step step, SignalId signal) {
   // In order at once, since a store may turn out to be a signal after its block has ended.
   signals_.insert(std::ranges::upper_bound(signals_, step, {}, &SignalUse::step), {step, signal});

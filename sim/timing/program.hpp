@@ -69,6 +69,8 @@ class Program {
   /// What the vendor's compiler inserts before `step`: a barrier on its pipe, or a set and a wait.
   void insert_barrier(Step step);
   void insert_flag(Step step, Step awaited);
+  /// A wait that a barrier on all pipes has made needless. It only serves advice.
+  void note_wait_across_barrier(Step waiter, Step awaited);
   void add_signal(Step step, SignalId signal);
   /// `step` is on the scalar pipe. A `block_barrier` signals first and then awaits.
   void add_await(Step step, SignalId signal);
@@ -95,6 +97,10 @@ class Program {
   Index queue_calls = 0;  ///< Of Ascend C, whose cost is among the delays.
 
  private:
+  friend class Editor;
+
+  explicit Program(std::shared_ptr<const ChipFigures> figures) : figures_(std::move(figures)) {}
+
   std::size_t shape_number(Transfer transfer);
   bool misses_scalar_cache(const Operand& element, Index address);
   void await_all_pipes(Step step);
@@ -104,6 +110,7 @@ class Program {
   std::vector<Record> records_;
   std::vector<Transfer> shapes_;  ///< Starting at address 0.
   std::vector<Wait> waits_;
+  std::vector<Wait> waits_across_barriers_;
   std::vector<Delay> delays_;
   std::vector<SignalUse> signals_;
   std::vector<SignalUse> awaits_;

@@ -40,15 +40,10 @@ PipeTime mean_time(Pipe pipe, const std::map<CoreId, CoreTally>& cores, Cycle cy
 
 /// Cube and vector cores both have an MTE2, and a mean over both would hide that one kind's is
 /// full.
-Pipe busiest_pipe(const std::map<CoreId, CoreTally>& cores) {
-  std::map<CoreKind, double> counts;
-  for (const auto& [core, tally] : cores) ++counts[core.kind];
+Pipe busiest_pipe(const std::map<CoreKind, PerPipe<PipeTime>>& kinds) {
   return std::ranges::max(kPipes, {}, [&](Pipe pipe) {
-    std::map<CoreKind, Cycle> busy;
-    for (const auto& [core, tally] : cores) busy[core.kind] += tally.pipes[pipe].busy;
     double most = 0;
-    for (const auto& [kind, count] : counts)
-      most = std::max(most, static_cast<double>(busy[kind]) / count);
+    for (const auto& [kind, pipes] : kinds) most = std::max(most, pipes[pipe].busy_us);
     return most;
   });
 }
@@ -67,7 +62,14 @@ TimingReport summarise(const std::map<CoreId, CoreTally>& cores, Cycle cycles, d
   report.cycles = cycles;
   report.time_us = static_cast<double>(cycles) / clock_mhz;
   for (const Pipe pipe : kPipes) report.pipes[pipe] = mean_time(pipe, cores, cycles, clock_mhz);
-  report.limiting_pipe = busiest_pipe(cores);
+  std::map<CoreKind, std::map<CoreId, CoreTally>> kinds;
+  for (const auto& core : cores) kinds[core.first.kind].insert(core);
+  for (const auto& [kind, alike] : kinds) {
+    for (const Pipe pipe : kPipes)
+      report.pipes_by_kind[kind][pipe] = mean_time(pipe, alike, cycles, clock_mhz);
+  }
+  report.limiting_pipe = busiest_pipe(report.pipes_by_kind);
+  if (kinds.size() < 2) report.pipes_by_kind.clear();
   for (const auto& [core, tally] : cores) {
     report.cores.push_back({core, tally.finish});
     report.bank_conflict_cycles += tally.bank_conflicts;

@@ -74,8 +74,9 @@ class Figures {
     real(name + "_ratio", fraction(cycles, cycles_));
   }
   void bandwidth(const std::string& name, Index bytes, std::optional<Index> cycles = {}) {
-    real(name + "(GB/s)",
-         1e-3 * trace_.chip().clock_mhz * fraction(bytes, cycles.value_or(cycles_)));
+    constexpr double kBytesOfAGigabyte = 1 << 30;  // As the profiler counts it.
+    real(name + "(GB/s)", 1e6 / kBytesOfAGigabyte * trace_.chip().clock_mhz *
+                              fraction(bytes, cycles.value_or(cycles_)));
   }
 
   void add_pipes(const Activity& activity) {

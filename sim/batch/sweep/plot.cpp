@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 namespace tiksim {
 namespace {
@@ -93,10 +94,10 @@ std::string labels_beside(std::vector<Label> labels) {
     labels[i].y = std::max(labels[i].y, labels[i - 1].y + kLabelHeight);
   std::string svg;
   double lowest = kBottom;
-  for (auto label = labels.rbegin(); label != labels.rend(); ++label) {
-    lowest = std::min(lowest, label->y);
+  for (const auto& label : std::views::reverse(labels)) {
+    lowest = std::min(lowest, label.y);
     svg += fmt::format(R"(<text class="label line{}" x="{}" y="{:.1f}" dy="4">{}</text>)",
-                       label->line, kRight + 4, lowest, escape_markup(label->text));
+                       label.line, kRight + 4, lowest, escape_markup(label.text));
     lowest -= kLabelHeight;
   }
   return svg;

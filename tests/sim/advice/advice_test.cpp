@@ -1,45 +1,9 @@
 // Slow kernels that people have reported: each gets the right advice first, and is faster and free
 // of that advice once it is followed.
-#include "sim/check/findings.hpp"
+#include "mending.hpp"
 
 namespace tiksim::test {
 namespace {
-
-using enum Pipe;
-using Topic = Advice::Topic;
-using testing::HasSubstr;
-using testing::IsEmpty;
-
-Report timed(const Kernel& kernel, RunOptions options = {}) {
-  options.timing_only = true;
-  Report report = run(kernel, options).report;
-  EXPECT_THAT(report.findings, IsEmpty());
-  return report;
-}
-
-Report timed(const std::function<void(Tik&)>& kernel) { return timed({"test", kernel}); }
-
-/// Returns the advice that `slow` gets first.
-Advice expect_mended(Topic topic, const Report& slow, const Report& mended) {
-  SCOPED_TRACE(to_text(slow) + to_text(mended));
-  EXPECT_EQ(std::ranges::count(mended.advice, topic, &Advice::topic), 0);
-  if (slow.advice.empty()) {
-    ADD_FAILURE() << "no advice";
-    return {};
-  }
-  const Advice& first = slow.advice[0];
-  EXPECT_EQ(name_of(first.topic), name_of(topic));
-  EXPECT_TRUE(std::ranges::is_sorted(slow.advice, std::greater{}, &Advice::cycles));
-
-  const Index saved = slow.timing->cycles - mended.timing->cycles;
-  EXPECT_GT(saved, first.cycles / 2) << "the stake is overstated";
-  EXPECT_LT(saved, first.cycles * 2) << "the stake is understated";
-  return first;
-}
-
-std::string first_line(const Advice& advice) {
-  return advice.locations.empty() ? "" : source_at(advice.locations[0]);
-}
 
 enum class Sync : std::uint8_t { barriers, flags };
 
@@ -179,7 +143,8 @@ TEST(Advice, AnOddPitchIsNoRefetch) {
     return timed(find_kernel("stream"), {.params = {{"to", "l1"}, {"cols", cols}}});
   };
   const Report odd = load(2047);
-  expect_mended(Topic::short_bursts, odd, load(2048));
+  EXPECT_EQ(expect_mended(Topic::row_pitch, odd, load(2048)).title,
+            "a row pitch of 4,094 B costs time");
   EXPECT_EQ(std::ranges::count(odd.advice, Topic::refetch, &Advice::topic), 0);
 }
 
@@ -262,6 +227,51 @@ TEST(Advice, PaddingWastedOnTheCube) {
   };
   EXPECT_THAT(first_line(expect_mended(Topic::cube_padding, rows_at_a_time(4), rows_at_a_time(16))),
               HasSubstr("core.mmad("));
+}
+
+TEST(Advice, AWorkingSetThatJustFillsL2) {
+  const auto read_four_times = [](Index slices) {
+    return timed(find_kernel("stream"),
+                 {.chip = load_chip("910b2", {{"l2.capacity_mib", "16"}}),
+                  .params = {{"rows", 3072}, {"cols", 3072}, {"passes", 4}, {"slices", slices}}});
+  };
+  const Advice advice = expect_mended(Topic::l2_fit, read_four_times(1), read_four_times(3));
+  EXPECT_EQ(advice.title, "a working set of 18 MiB is near the size of L2");
+  EXPECT_THAT(advice.text, HasSubstr("Raise slices."));
+}
+
+TEST(Advice, ALibraryKernelIsToldOfItsParameters) {
+  const auto product = [](Index buffers) {
+    return timed(find_kernel("matmul"), {.params = {{"m", 2560},
+                                                    {"tile_m", 128},
+                                                    {"tile_n", 256},
+                                                    {"l1_ka", 256},
+                                                    {"l1_kb", 256},
+                                                    {"l1_buffers", buffers}}});
+  };
+  const Advice advice = expect_mended(Topic::buffering, product(1), product(2));
+  EXPECT_THAT(advice.text, AllOf(HasSubstr("Raise l1_buffers"), Not(HasSubstr("thread_num"))));
+}
+
+TEST(Advice, EqualBlocksOnAllCoresAreNotUneven) {
+  const Report report = timed([](Tik& tik) {
+    tik.launch(Unit::vector, 40, [](Core& core) {
+      core.vabs(core.ub<half>("t", {128}), core.ub<half>("u", {128}), {});
+    });
+  });
+  EXPECT_THAT(report.advice, IsEmpty()) << "they only start one after another";
+}
+
+TEST(Advice, OneLargeTileCanBeShared) {
+  const auto spread_over = [](Index blocks) {
+    return timed([=](Tik& tik) {
+      tik.launch(Unit::vector, blocks, [&](Core& core) { core.scalar_work(1'000'000 / blocks); });
+    });
+  };
+  const Report one = spread_over(1);
+  const auto advice = std::ranges::find(one.advice, Topic::idle_cores, &Advice::topic);
+  ASSERT_NE(advice, one.advice.end());
+  EXPECT_NEAR(advice->cycles, one.timing->cycles - spread_over(40).timing->cycles, 100);
 }
 
 TEST(Advice, SaysNothingWhereThereIsLittleToGain) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,13 +19,25 @@ struct Advice {
     short_bursts,
     refetch,
     cube_padding,
+    cross_core_waits,
+    scalar_waits,
+    scalar_bound,
+    l2_fit,
+    row_pitch,
   };
 
   Topic topic = Topic::idle_cores;
   std::string title;  ///< What is wrong, as a phrase.
   std::string text;   ///< The evidence and the fix.
-  Index cycles = 0;   ///< An estimate of what the fix would save.
+  Index cycles = 0;   ///< What the run saved when it was timed again without the cause.
   std::vector<Location> locations = {};
+};
+
+/// How a user of a kernel follows advice on one topic without changing its source.
+struct Remedy {
+  Advice::Topic topic;
+  std::string text;                   ///< A sentence, such as "Raise l1_buffers."
+  std::optional<Buffer> buffer = {};  ///< For `buffering`, where it helps in one buffer only.
 };
 
 std::string_view name_of(Advice::Topic topic);

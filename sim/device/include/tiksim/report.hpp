@@ -80,6 +80,7 @@ struct LaunchTime {
   Index blocks = 0;
   Index cycles = 0;  ///< From the end of the launch before it.
   double time_us = 0;
+  std::string limited_by = {};  ///< Its busiest pipe, such as "cube MTE2".
 };
 
 /// A figure of the chip for which there is no measurement.

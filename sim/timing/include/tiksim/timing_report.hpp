@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -76,6 +77,8 @@ struct TimingReport {
   std::vector<CoreTime> cores;   ///< Those in use.
   MemoryTraffic memory = {};
   Index bank_conflict_cycles = 0;  ///< Summed over all cores.
+  /// `pipes` for cube and vector cores apart, where the run uses both.
+  std::map<CoreKind, PerPipe<PipeTime>> pipes_by_kind = {};
 };
 
 }  // namespace tiksim

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tiksim/advice.hpp"
 #include "tiksim/chip.hpp"
 #include "tiksim/dsl/parameter.hpp"
 #include "tiksim/dsl/random.hpp"
@@ -73,6 +74,9 @@ class Tik {
                                       std::string_view help, Range range = {});
   /// The values of a declared parameter that are worth tuning over.
   void tunable(std::string_view name, const std::vector<ParamValue>& candidates);
+  /// For a kernel whose users set its parameters and leave its source alone. Advice then names
+  /// these remedies, and is not given where none applies.
+  void remedies(std::vector<Remedy> all);
 
   // GM tensors
 
