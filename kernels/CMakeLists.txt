@@ -2,7 +2,7 @@
 # can do whatever these do.
 tiksim_layer(tiksim_kernels FOLDERS . INCLUDE tiles/include USES tiksim_dsl
   PRIVATE ${CMAKE_DL_LIBS})
-target_include_directories(tiksim_kernels PRIVATE .)
+target_include_directories(tiksim_kernels PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(tiksim_kernels SYSTEM PRIVATE ${openblas_INCLUDE_DIRS})
 
 # The tutorial's steps are users' kernels, which `tiksim run` compiles.

@@ -96,7 +96,8 @@ void cube_padding(Inquiry& inquiry) {
            static_cast<double>(std::max<Index>(1, line.padded_macs));
   };
   const Waste waste = inquiry.waste([&](SiteId site, const LineProfile& line) {
-    return products.contains(site) ? static_cast<double>(line.busy) * (1 - useful_share(site)) : 0;
+    return products.contains(site) ? static_cast<double>(line.cube_busy) * (1 - useful_share(site))
+                                   : 0;
   });
   if (!inquiry.matters(waste.total())) return;
   const auto& [macs, padded, args, k_unit] = products.at(waste.worst());
@@ -109,6 +110,7 @@ void cube_padding(Inquiry& inquiry) {
                 "Choose tiles of whole fractals, or batch several small products into one.",
                 inquiry.lines_of(waste)},
                on_lines(waste, [&](timing::Record& record) {
+                 if (record.op != Op::mmad) return;
                  const double share = useful_share(record.site);
                  record.amount = static_cast<Index>(static_cast<double>(record.amount) * share);
                  record.latency = static_cast<std::uint16_t>(record.latency * share);
@@ -121,9 +123,8 @@ void scalar_bound(Inquiry& inquiry, CoreKind kind) {
   if (inquiry.profile.busiest(kind) != scalar ||
       inquiry.profile.busy(scalar) < inquiry.profile.mean_span() / 2)
     return;
-  const Waste waste = inquiry.waste([&](SiteId, const LineProfile& line) {
-    return line.kind == kind ? line.issuing + (line.pipe == Pipe::S ? line.busy : 0) : 0;
-  });
+  const Waste waste = inquiry.waste(
+      [&](SiteId, const LineProfile& line) { return line.kind == kind ? line.scalar_busy : 0; });
   if (!inquiry.matters(waste.total())) return;
   const auto without_scalar_work = [=](timing::Editor& editor, CoreKind of) {
     if (of != kind) return;

@@ -56,22 +56,15 @@ void Profile::see(const timing::StepTiming& step) {
 
   if (step.site >= lines.size()) lines.resize(step.site + 1);
   LineProfile& line = lines[step.site];
-  line.op = step.op;
-  line.pipe = step.pipe;
   line.kind = step.core.kind;
   ++line.count;
   line.busy += step.busy;
-  line.issuing += step.issuing;
+  line.scalar_busy += step.issuing + (step.pipe == Pipe::S ? step.busy : 0);
+  if (step.op == Op::mmad) line.cube_busy += step.busy;
   line.bank_conflicts += step.bank_conflicts;
   const timing::Record& record = program.records()[step.step];
   if (record.is_transfer) see_transfer(step, program.transfer_of(record), line);
-  if (const timing::Link& after = step.start.after; step.pipe == Pipe::S && step.stall > 0) {
-    if (after.cause == Cause::signal) line.waited_for_cores += step.stall;
-    if (after.cause == Cause::wait) {
-      line.waited_for_pipes += step.stall;
-      line.awaited_pipe = program.records()[after.step].pipe;
-    }
-  }
+  if (step.pipe == Pipe::S && step.stall > 0) see_scalar_wait(step, program, line);
 
   const std::uint32_t blamed = blame_for_start(step, program, block);
   if (Blame& blame = block.blames[blamed]; step.stall > 0 && blame.left > 0) {
@@ -108,10 +101,23 @@ std::uint32_t Profile::blame_for_start(const timing::StepTiming& step,
   return catches_up ? 0 : block.blame_of[after.step];
 }
 
+void Profile::see_scalar_wait(const timing::StepTiming& step, const timing::Program& program,
+                              LineProfile& line) {
+  const timing::Link& after = step.start.after;
+  if (step.op == Op::cross_core_wait) line.waited_for_cores += step.stall;
+  if (step.op == Op::pipe_barrier) line.waited_at_barriers += step.stall;
+  if (after.cause != Cause::wait || !waits_to_read(program.records()[step.step])) return;
+  ++line.waits_to_read;
+  line.waited_to_read += step.stall;
+  line.awaited_pipe = program.records()[after.step].pipe;
+}
+
 void Profile::see_transfer(const timing::StepTiming& step, const timing::Transfer& transfer,
                            LineProfile& line) {
   const Span& span = transfer.span;
   if (line.transfers++ == 0) line.example = span;
+  line.pipe = step.pipe;
+  line.transferring += step.busy;
   line.bytes += span.total_bytes();
   line.requests += requests_of(span);
   line.runs += span.runs();

@@ -16,25 +16,33 @@ using Lane = std::pair<CoreKind, Pipe>;
 
 inline constexpr std::array kCoreKinds{CoreKind::unified, CoreKind::cube, CoreKind::vector};
 
+/// Whether the scalar unit waits there for a value. With flags by hand, the flag does the waiting.
+inline bool waits_to_read(const timing::Record& record) {
+  return record.pipe == Pipe::S && (record.op == Op::scalar_read || record.op == Op::wait_flag);
+}
+
 /// Whether a wait is for a buffer to be free again, and not for data.
 bool hands_back(const Clues& clues, const timing::Record& waiter, const timing::Record& awaited);
 
-/// Summed over all cores.
+/// Summed over all cores. A line that calls a helper may have instructions of several kinds.
 struct LineProfile {
-  Op op = Op::data_move;
-  Pipe pipe = Pipe::S;
   CoreKind kind = CoreKind::unified;
   Index count = 0;
   Cycle busy = 0;
-  Cycle issuing = 0;
+  Cycle scalar_busy = 0;  ///< With the issue of its other instructions.
+  Cycle cube_busy = 0;
   Cycle bank_conflicts = 0;
 
-  // Steps of the scalar unit, which issues nothing while it waits
+  // Waits of the scalar unit, which issues nothing meanwhile
   Cycle waited_for_cores = 0;
-  Cycle waited_for_pipes = 0;
+  Cycle waited_at_barriers = 0;
+  Cycle waited_to_read = 0;
+  Index waits_to_read = 0;
   Pipe awaited_pipe = Pipe::S;
 
   // Transfers to and from GM
+  Pipe pipe = Pipe::S;
+  Cycle transferring = 0;
   Index transfers = 0;
   Index bytes = 0;
   Index requests = 0;
@@ -108,6 +116,8 @@ class Profile {
     std::size_t steps_seen = 0;
   };
 
+  static void see_scalar_wait(const timing::StepTiming& step, const timing::Program& program,
+                              LineProfile& line);
   void see_transfer(const timing::StepTiming& step, const timing::Transfer& transfer,
                     LineProfile& line);
   std::uint32_t blame_for_start(const timing::StepTiming& step, const timing::Program& program,

@@ -50,7 +50,7 @@ bool has_gaps(const Span& span) { return span.count > 1 && span.stride > span.by
 Waste slow_lines(const Inquiry& inquiry, bool (*is_suspect)(const LineProfile&)) {
   return inquiry.waste([&](SiteId, const LineProfile& line) {
     const bool counts = line.transfers > 0 && line.pipe != Pipe::S && is_suspect(line);
-    return counts ? static_cast<double>(line.busy) - line.unhindered : 0;
+    return counts ? static_cast<double>(line.transferring) - line.unhindered : 0;
   });
 }
 
@@ -114,7 +114,7 @@ void small_transfers(Inquiry& inquiry) {
     const bool is_small = line.transfers > 0 && line.bytes / line.transfers <= 4 * kLineBytes &&
                           inquiry.profile.per_core(line.transfers, line.kind) >= kGrowth;
     const bool counts = is_small && line.pipe != Pipe::S && Lane{line.kind, line.pipe} == lane;
-    return counts ? static_cast<double>(line.busy) - line.unhindered : 0;
+    return counts ? static_cast<double>(line.transferring) - line.unhindered : 0;
   });
   const LineProfile* line = worth_trying(inquiry, waste);
   if (line == nullptr) return;
@@ -134,7 +134,7 @@ void small_transfers(Inquiry& inquiry) {
        fmt::format("transfers of {} B are too small", with_commas(line->bytes / line->transfers)),
        fmt::format(
            "Each holds {} for {} cycles, of which its bytes need {:.0f}; the rest is latency.",
-           name_of(line->pipe), with_commas(line->busy / line->transfers),
+           name_of(line->pipe), with_commas(line->transferring / line->transfers),
            line->unhindered / static_cast<double>(line->transfers)),
        "Use larger tiles, or issue several transfers before one wait.", inquiry.lines_of(waste)},
       {.on_each_program = on_each_program, .on_figures = on_figures});

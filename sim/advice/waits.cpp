@@ -39,9 +39,8 @@ std::string barrier_fix(const Inquiry& inquiry) {
 }
 
 void barriers(Inquiry& inquiry) {
-  const Waste waste = inquiry.waste([](SiteId, const LineProfile& line) {
-    return line.op == Op::pipe_barrier ? line.waited_for_pipes : 0;
-  });
+  const Waste waste =
+      inquiry.waste([](SiteId, const LineProfile& line) { return line.waited_at_barriers; });
   if (!inquiry.matters(waste.total())) return;
   inquiry.test({Topic::barriers, "barriers on all pipes keep them from overlapping", "",
                 barrier_fix(inquiry), inquiry.lines_of(waste)},
@@ -119,7 +118,7 @@ void another_copy(Inquiry& inquiry, CoreKind kind, Buffer stage) {
 void other_cores(Inquiry& inquiry) {
   const CoreKind kind = inquiry.profile.busiest().first;
   const Waste waste = inquiry.waste([&](SiteId, const LineProfile& line) {
-    return line.op == Op::cross_core_wait && line.kind == kind ? line.waited_for_cores : 0;
+    return line.kind == kind ? line.waited_for_cores : 0;
   });
   const double idle =
       static_cast<double>(inquiry.cycles) - inquiry.profile.busy(inquiry.profile.busiest());
@@ -140,14 +139,14 @@ void other_cores(Inquiry& inquiry) {
 
 void scalar_waits(Inquiry& inquiry) {
   const Waste waste = inquiry.waste([&](SiteId, const LineProfile& line) {
-    const bool is_frequent = inquiry.profile.per_core(line.count, line.kind) >= kFewestWaits;
-    const bool reads = line.op == Op::scalar_read || line.op == Op::wait_flag;
-    return reads && is_frequent ? line.waited_for_pipes : 0;
+    const bool is_frequent =
+        inquiry.profile.per_core(line.waits_to_read, line.kind) >= kFewestWaits;
+    return is_frequent ? line.waited_to_read : 0;
   });
   if (!inquiry.matters(waste.total())) return;
   const LineProfile& worst = inquiry.profile.lines[waste.worst()];
   const auto line_of = [&](const Record& waiter, const Record&) -> std::optional<SiteId> {
-    if (!waste.has(waiter.site)) return std::nullopt;
+    if (!waits_to_read(waiter) || !waste.has(waiter.site)) return std::nullopt;
     return SiteId{waiter.site};
   };
   inquiry.test(
@@ -155,8 +154,8 @@ void scalar_waits(Inquiry& inquiry) {
        fmt::format("a scalar read waits for {} on every turn", name_of(worst.awaited_pipe)),
        fmt::format("It waits {:.0f} times a core, for {} cycles on average, and nothing is issued "
                    "meanwhile.",
-                   inquiry.profile.per_core(worst.count, worst.kind),
-                   with_commas(worst.waited_for_pipes / worst.count)),
+                   inquiry.profile.per_core(worst.waits_to_read, worst.kind),
+                   with_commas(worst.waited_to_read / worst.waits_to_read)),
        "Issue the next turn's work before the read, read many values after one wait, or keep the "
        "value in UB and broadcast it.",
        inquiry.lines_of(waste)},

@@ -129,6 +129,18 @@ std::string gauges(const Report& report, Palette palette) {
   return table(rows, "llrrlllrr", "");
 }
 
+/// Saved reports may lack the rows for each kind of core. The limit's bar then need not be longest.
+std::string hidden_limit(const TimingReport& timing) {
+  const auto busy = [&](Pipe pipe) { return timing.pipes[pipe].busy_us; };
+  if (!timing.pipes_by_kind.empty() ||
+      busy(timing.limiting_pipe) >= busy(std::ranges::max(kPipes, {}, busy))) {
+    return {};
+  }
+  return fmt::format(
+      "{} is the busiest pipe on one kind of core, but its bar averages cube and vector cores.\n",
+      name_of(timing.limiting_pipe));
+}
+
 std::string traffic(const Report& report, Palette palette) {
   constexpr std::size_t kCellsInRow = 6;
   TableRows rows;
@@ -314,7 +326,7 @@ std::string to_text(const Report& report, Palette palette) {
   // The figures of a wrong kernel would only push its findings off the screen.
   std::string details;
   if (report.timing && report.timing->cycles > 0 && report.passed()) {
-    text += '\n' + gauges(report, palette);
+    text += '\n' + gauges(report, palette) + hidden_limit(*report.timing);
     details = traffic(report, palette) + contention(*report.timing, palette) +
               work(report, palette) + launches(report, palette);
   }

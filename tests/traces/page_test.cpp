@@ -1,54 +1,8 @@
 // The HTML report, in a real browser and with real input events.
-#include "browser.hpp"
+#include "page.hpp"
 
 namespace tiksim::test {
 namespace {
-
-class Page : public Traced {
- protected:
-  static void SetUpTestSuite() { browser = std::make_unique<Browser>(); }
-  static void TearDownTestSuite() { browser.reset(); }
-  void TearDown() override {
-    EXPECT_THAT(std::exchange(browser->complaints, {}), ::testing::IsEmpty());
-  }
-
-  void open() { browser->open(exported(trace::Format::html, "report.html")); }
-
-  /// A point of an element, by shares of its width and height, once it is on the screen.
-  static json point_in(const std::string& id, double across = 0.5, double down = 0.5) {
-    const json box = browser->evaluate("{ const part = document.getElementById('" + id +
-                                       "'); part.scrollIntoView({block: 'center'}); "
-                                       "part.getBoundingClientRect().toJSON() }");
-    return {{"x", box["x"].get<double>() + across * box["width"].get<double>()},
-            {"y", box["y"].get<double>() + down * box["height"].get<double>()}};
-  }
-
-  static std::pair<Index, Index> visible_cycles() {
-    browser->evaluate("new Promise(requestAnimationFrame)");
-    std::string range = browser->text_of("visible-range");
-    std::erase(range, ',');
-    const std::vector<std::string> words = split(range, ' ');
-    return {std::stoll(words.at(1)), std::stoll(words.at(3))};
-  }
-
-  /// The middle of the first patch of the timeline, below the critical path, in a pipe's colour.
-  static json first_patch_of(const std::string& pipe) {
-    point_in("timeline");
-    return browser->evaluate(R"({
-      const canvas = document.getElementById('timeline');
-      const { width, height } = canvas;
-      const pixels = canvas.getContext('2d').getImageData(0, 0, width, height).data;
-      const wanted = parseInt(getComputedStyle(canvas).getPropertyValue('--)" +
-                             pipe + R"(').slice(1), 16);
-      const has = (i) => (pixels[4 * i] << 16 | pixels[4 * i + 1] << 8 | pixels[4 * i + 2]) === wanted;
-      let at = 48 * width;
-      while (at < width * height && !(has(at) && has(at + 1) && has(at + 2))) at++;
-      const box = canvas.getBoundingClientRect();
-      ({ x: box.x + at % width + 1, y: box.y + Math.floor(at / width) + 1 }) })");
-  }
-
-  inline static std::unique_ptr<Browser> browser;
-};
 
 TEST_F(Page, ShowsTheRunZoomsAndAnswersAClick) {
   const Report report = record_relay();
@@ -70,8 +24,8 @@ TEST_F(Page, ShowsTheRunZoomsAndAnswersAClick) {
 
   EXPECT_EQ(visible_cycles(), std::pair(Index{0}, report.timing->cycles));
   json wheel = point_in("timeline");
-  wheel.update({{"deltaX", 0}, {"deltaY", -480}});
-  browser->mouse("mouseWheel", wheel);
+  wheel.update({{"deltaX", 0}, {"deltaY", -480}, {"modifiers", 2}});
+  browser->mouse("mouseWheel", wheel);  // With Ctrl.
   const auto [from, to] = visible_cycles();
   EXPECT_NEAR(to - from, report.timing->cycles / 4.0, 2);
 

@@ -109,6 +109,9 @@ class PageData {
     printer_.fact("limited_to", trace_.limits());
     printer_.fact("recorded_cycles", trace_.window().last - trace_.window().first);
     const Series shown(trace_, filter_.window, 1);
+    const auto exported = std::ranges::count_if(
+        trace_.cores(), [&](CoreId core) { return filter_.cores.contains(core); });
+    printer_.fact("exported_cores", Index{exported});
     printer_.fact("window", RawJson{fmt::format("[{}, {}]", shown.begin(), shown.end())});
   }
 
@@ -123,12 +126,18 @@ class PageData {
       const Index form = forms_(instruction.form);
       totals_.resize(forms_.items.size());
       totals_[form] += Total::of(instruction);
+      // An instruction at an edge of a trace's window lies partly outside it.
+      recorded_busy_.resize(totals_.size());
+      recorded_busy_[form] +=
+          std::max<Index>(0, std::min(row.end, trace_.window().last) -
+                                 std::max(row.end - row.busy, trace_.window().first));
       if (!filter_.cores.contains(instruction.block->core) || !window.meets(row.start, row.end))
         return;
       packed.add({row.id - before.id, row.issue - before.issue, blocks_(instruction.block), form,
                   row.issuing, row.start - row.issue, row.end - row.start, row.busy, row.stall,
-                  row.start_link, row.bank_conflicts, row.contended, row.memory.hbm_read_bytes,
-                  row.offsets[0], row.offsets[1], row.offsets[2], row.offsets[3]});
+                  row.start_link, row.issue_link, row.bank_conflicts, row.contended,
+                  row.memory.hbm_read_bytes, row.offsets[0], row.offsets[1], row.offsets[2],
+                  row.offsets[3]});
       before = row;
     });
     printer_.fact("instructions", packed.json());
@@ -149,7 +158,8 @@ class PageData {
     Packed packed;
     for (const PathStep& step : path) {
       const Index pipe = step.form == nullptr ? -1 : static_cast<Index>(step.pipe);
-      packed.add({step.cycles(), step.instruction, pipe});
+      packed.add(
+          {step.cycles(), step.instruction, pipe, step.form == nullptr ? -1 : blocks_(step.block)});
       if (step.form != nullptr) critical_.at(forms_(step.form)) += step.cycles();
     }
     printer_.fact("critical_path", packed.json());
@@ -157,9 +167,9 @@ class PageData {
   }
 
   void add_forms() {
-    begin_table("forms",
-                {"op", "pipe", "path", "dtype", "arguments", "frames", "operands", "bytes", "macs",
-                 "lanes", "peak_rate", "count", "busy", "issuing", "stall", "critical"});
+    begin_table("forms", {"op", "pipe", "path", "dtype", "arguments", "frames", "operands", "bytes",
+                          "macs", "lanes", "peak_rate", "count", "busy", "issuing", "stall",
+                          "critical", "recorded_busy"});
     for (std::size_t i = 0; i < forms_.items.size(); ++i) {
       const Form& form = *forms_.items[i];
       std::string operands;
@@ -176,7 +186,7 @@ class PageData {
                     form.dtype ? cell(name_of(*form.dtype)) : Cell(), form.arguments,
                     Call(form).frames_json(), RawJson{operands + ']'}, form.bytes, form.macs,
                     form.lanes, form.peak_rate, total.count, total.busy, total.issuing, total.stall,
-                    critical_[i]});
+                    critical_[i], recorded_busy_[i]});
     }
     printer_.end_table();
   }
@@ -214,8 +224,9 @@ class PageData {
   Numbering<Form> forms_;
   Numbering<Tensor> tensors_;
   Numbering<Block> blocks_;
-  std::vector<Total> totals_;    // By form.
-  std::vector<Index> critical_;  // By form.
+  std::vector<Total> totals_;         // By form.
+  std::vector<Index> critical_;       // By form.
+  std::vector<Index> recorded_busy_;  // By form.
 };
 
 std::string_view page_file(std::string_view name) {

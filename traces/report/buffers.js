@@ -1,8 +1,9 @@
 // One core's buffers: addresses upwards, and time to the right.
 
-const BAND_HEIGHTS = { least: 40, perAddress: 18, most: 220 };
+const BAND_HEIGHTS = { least: 56, perAddress: 18, most: 220 };
 const BAND_GAP = 10;
-const TENSOR_COLOURS = ["mte2", "mte1", "m", "v", "fix", "mte3"];
+/** Steps of this angle keep any number of hues apart, and neighbours furthest. */
+const GOLDEN_ANGLE = 137.5;
 
 /** A band reaches to the highest address in use, and is taller where it holds more. */
 function bandOf(buffer, lives) {
@@ -10,6 +11,8 @@ function bandOf(buffer, lives) {
   const peak = lives.reduce((highest, life) => Math.max(highest, endOf(life)), 1);
   const addresses = new Set(lives.map((life) => lifetimes.address[life])).size;
   const { least, perAddress, most } = BAND_HEIGHTS;
+  // A large tensor would otherwise cover the small ones that share its addresses.
+  lives.sort((a, b) => tensors[lifetimes.tensor[b]].bytes - tensors[lifetimes.tensor[a]].bytes);
   return { buffer, lives, peak, height: Math.min(most, Math.max(least, perAddress * addresses)) };
 }
 
@@ -30,8 +33,6 @@ class BufferMap {
       if (!ofCore.has(buffer)) ofCore.set(buffer, []);
       ofCore.get(buffer).push(i);
     }
-    const names = [...new Set(tensors.filter((each) => each.buffer !== "gm").map((each) => each.name))];
-    this.colours = tensors.map(({ name }) => TENSOR_COLOURS[names.indexOf(name) % TENSOR_COLOURS.length]);
     for (const [core, buffers] of this.lives) {
       if (buffers.size) this.choice.append(element("option", {}, core));
     }
@@ -48,11 +49,15 @@ class BufferMap {
       .filter((buffer) => this.lives.get(core).has(buffer))
       .map((buffer) => bandOf(buffer, this.lives.get(core).get(buffer)));
     const used = new Set(this.bands.flatMap((band) => band.lives).map((life) => lifetimes.tensor[life]));
-    byId("legend").replaceChildren(element("table", {}, [...used].map((tensor) => {
+    const largestFirst = [...used].sort((a, b) => tensors[b].bytes - tensors[a].bytes);
+    const names = [...new Set(largestFirst.map((tensor) => tensors[tensor].name))];
+    this.hueOf = (tensor) => 250 + GOLDEN_ANGLE * names.indexOf(tensors[tensor].name);
+    byId("legend").replaceChildren(element("table", {}, largestFirst.map((tensor) => {
       const { name, buffer, dtype, bytes } = tensors[tensor];
       return element("tr", {},
         element("td", {},
-          element("i", { style: `background: var(--${this.colours[tensor]})` }), element("code", {}, name)),
+          element("i", { style: `background: oklch(var(--tensor-lightness) 0.15 ${this.hueOf(tensor)})` }),
+          element("code", {}, name)),
         element("td", { class: "faint" }, `${buffer.toUpperCase()}, ${dtype}`),
         numberCell(byteSize(bytes)));
     })));
@@ -84,6 +89,10 @@ class BufferMap {
       pen.fillStyle = colour("faint");
       const capacity = report.capacity_bytes[buffer];
       pen.fillText(`${percent(peak / capacity)} of ${byteSize(capacity)}`, 0, top + height / 2 + 8);
+      for (const [address, y] of [[peak, top + 6], [0, top + height - 6]]) {
+        const text = `0x${address.toString(16)}`;
+        pen.fillText(text, GUTTER - 4 - pen.measureText(text).width, y);
+      }
       this.drawLives(surface, lives, xOf, (address) => top + height * (1 - address / peak));
       top += height + BAND_GAP;
     }
@@ -102,7 +111,7 @@ class BufferMap {
       const { name, bytes } = tensors[tensor];
       const [top, bottom] = [yOf(address + bytes), yOf(address)];
       const inset = (length) => (length > 3 ? length - 1 : Math.max(length, 1));
-      pen.fillStyle = colour(this.colours[tensor]);
+      pen.fillStyle = `oklch(${colour("tensor-lightness")} 0.15 ${this.hueOf(tensor)})`;
       pen.globalAlpha = 0.3;
       pen.fillRect(left, top, inset(right - left), inset(bottom - top));
       pen.globalAlpha = 1;

@@ -25,8 +25,8 @@ const ROUTES = {
   l0c_to_l1: { points: [[848, 62], [848, 24], [408, 24], [408, 62]], label: [734, 24] },
   l0c_to_ub: { points: [[848, 190], [848, 238], [620, 238], [620, 278]], label: [734, 238], always: true },
   ub_to_l0c: { points: [[620, 344], [620, 366], [872, 366], [872, 190]], label: [822, 366] },
-  ub_to_l1: { points: [[376, 278], [376, 190]], label: [336, 256] },
-  l1_to_ub: { points: [[440, 190], [440, 278]], label: [482, 256] },
+  ub_to_l1: { points: [[366, 278], [366, 190]], label: [404, 250] },
+  l1_to_ub: { points: [[450, 190], [450, 278]], label: [492, 250] },
   gm_to_ub: { points: [[230, 285], [356, 285]], label: [298, 285], always: true },
   ub_to_gm: { points: [[356, 337], [230, 337]], label: [298, 337], always: true },
 };
@@ -59,7 +59,8 @@ function pathFlow({ path, pipe, rate }) {
   const own = forms.filter((form) => form.path === path);
   const busy = sum(own, (form) => form.busy);
   // On a split chip both kinds of core have MTE2 and MTE3, but only one has the path.
-  const share = busy / (coresWith(path.includes("ub") ? "v" : "m") * data.recorded_cycles || 1);
+  const recorded = sum(own, (form) => form.recorded_busy);
+  const share = recorded / (coresWith(path.includes("ub") ? "v" : "m") * data.recorded_cycles || 1);
   const achieved = sum(own, (form) => form.bytes * form.count) / (busy || 1);
   const bytes = report.bytes[path];
   return flow(ROUTES[path], pipe, bytes, share, own.length ? `${percent(share)} busy` : "not traced",

@@ -2,6 +2,8 @@
 
 const WAITS = {
   issue: "only its own issue",
+  held: "its issue, which was held back by ",
+  queue_full: "its issue, until a full queue had room after ",
   pipe: "its pipe, which was busy with ",
   drain: "its pipe to run empty, after ",
   wait: "the end of ",

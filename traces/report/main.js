@@ -21,10 +21,16 @@ function longestStep(wanted) {
   return longest;
 }
 
-function timelineNote() {
+function partialNote() {
   const { rows, left_out: leftOut } = data.instructions;
+  const [from, to] = data.window;
+  const exported = [
+    data.exported_cores < data.cores.length && `${data.exported_cores} of ${data.cores.length} cores`,
+    to - from < data.recorded_cycles && `cycles ${commas(from)} to ${commas(to)}`,
+  ].filter(Boolean).join(" and ");
   return [
-    data.limited_to && `The trace holds only ${data.limited_to}.`,
+    data.limited_to && `The trace holds only ${data.limited_to}; the source's costs are of that part.`,
+    exported && `This export is partial: its timeline and buffers show only ${exported}.`,
     leftOut > 0 && `The timeline shows the first ${commas(rows)} of ${commas(rows + leftOut)} instructions; ` +
       "export with --core or --window for the others.",
   ].filter(Boolean).join(" ");
@@ -32,7 +38,7 @@ function timelineNote() {
 
 function showTiming() {
   for (const show of [showFigures, showAdvice, showDataflow, showRoofline, showPipes, showCriticalPath]) show();
-  byId("timeline-note").textContent = timelineNote();
+  byId("partial").textContent = byId("timeline-note").textContent = partialNote();
   byId("details").append(element("p", { class: "faint" },
     "Click an instruction to see its source line and what it waited for."));
 
@@ -46,12 +52,17 @@ function showTiming() {
     const step = longestStep((each) => wanted.has(formOf(each)));
     if (step < 0) return;
     timeline.select(step);
-    byId("timeline-section").scrollIntoView({ behavior: "smooth", block: "nearest" });
+    jumpTo("timeline-section", timeline.canvas);
   };
   followTheme(() => timeline.show(...timeline.range));
   new ResizeObserver(() => timeline.show(...timeline.range)).observe(timeline.canvas);
 
-  const opening = longestStep((step) => steps.block[step] === steps.block[0]);
+  const cores = criticalCores().filter((core) => timeline.rows.some(({ lane }) => lane.core === core));
+  showPathCores(cores, timeline);
+  // A cube core lies just above its vector cores, so from there all three are in view.
+  const nearby = cores.filter((core) => Math.abs(placeOfCore(core) - placeOfCore(cores[0])) < 2);
+  if (cores.length) timeline.scrollTo(nearby.sort((a, b) => placeOfCore(a) - placeOfCore(b))[0]);
+  const opening = longestStep((step) => coreOf(step) === (cores[0] ?? coreOf(0)));
   if (opening >= 0 && !report.findings.length) timeline.select(opening);
 }
 

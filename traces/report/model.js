@@ -1,6 +1,8 @@
 // The run, as export/html.cpp packs it.
 
 const PIPES = ["s", "v", "m", "mte1", "mte2", "mte3", "fix"];
+/** A wait of the scalar unit that lies further back than this explains little. */
+const MOST_ISSUES_BACK = 1000;
 
 const data = JSON.parse(byId("data").textContent);
 byId("data").remove();
@@ -31,7 +33,7 @@ function unpack(packed, names) {
 }
 
 const steps = unpack(data.instructions, [
-  "id", "issue", "block", "form", "issuing", "start", "end", "busy", "stall", "link",
+  "id", "issue", "block", "form", "issuing", "start", "end", "busy", "stall", "link", "issueLink",
   "conflicts", "contended", "hbm", "offset0", "offset1", "offset2", "offset3",
 ]);
 for (let i = 0; i < steps.count; i++) {
@@ -42,7 +44,7 @@ for (let i = 0; i < steps.count; i++) {
 }
 
 const lifetimes = unpack(data.lifetimes, ["block", "tensor", "address", "first", "cycles"]);
-const criticalSteps = unpack(data.critical_path, ["cycles", "id", "pipe"]);
+const criticalSteps = unpack(data.critical_path, ["cycles", "id", "pipe", "block"]);
 
 const formOf = (step) => forms[steps.form[step]];
 const coreOf = (step) => blocks[steps.block[step]].core;
@@ -53,17 +55,39 @@ function stepWithId(id) {
   return steps.id[step] === id ? step : -1;
 }
 
-/** What decided when a step started. */
+function followLink(step, links) {
+  const distance = Math.floor(links[step] / 64);
+  const low = links[step] - 64 * distance;
+  const other = distance === 0 ? -1 : stepWithId(steps.id[step] - distance);
+  return { cause: data.link_causes[low % 16].name, moment: ["issue", "start", "end"][low >> 4], other };
+}
+
+/**
+ * What decided when a step started. For one that started as soon as it was issued, that is what
+ * last held the scalar unit back, such as a wait for another core.
+ */
 function waitOf(step) {
-  const distance = Math.floor(steps.link[step] / 64);
-  const cause = data.link_causes[(steps.link[step] - 64 * distance) % 16].name;
-  return { cause, other: distance === 0 ? -1 : stepWithId(steps.id[step] - distance) };
+  const own = followLink(step, steps.link);
+  if (own.cause !== "issue") return own;
+  let held = followLink(step, steps.issueLink);
+  for (let hops = 0; hops < MOST_ISSUES_BACK && held.other >= 0; hops++) {
+    if (held.cause === "queue_full") return held;
+    if (held.cause !== "issue") break;
+    const hasWaited = held.moment === "end" && steps.stall[held.other] > 0;
+    if (hasWaited) return { cause: "held", other: held.other };
+    held = followLink(held.other, steps.issueLink);
+  }
+  return own;
 }
 
 /** The step whose work a step waited for, past any flags and barriers between; or -1. */
 function producerOf(step) {
   let { other } = waitOf(step);
-  for (let hops = 0; hops < 16 && other >= 0 && steps.busy[other] === 0; hops++) other = waitOf(other).other;
+  for (let hops = 0; hops < 16 && other >= 0 && steps.busy[other] === 0; hops++) {
+    const before = waitOf(other).other;
+    if (before < 0) break;
+    other = before;
+  }
   return other;
 }
 
@@ -103,6 +127,14 @@ class Lane {
   }
 }
 
+/** The busiest pipe's name, with its kind of core where the run has two. */
+function limitName() {
+  const pipe = report.limiting_pipe;
+  const [kind] = Object.entries(report.pipes_by_kind ?? {})
+    .sort(([, a], [, b]) => b[pipe].busy_us - a[pipe].busy_us)[0] ?? [];
+  return [kind, pipe.toUpperCase()].filter(Boolean).join(" ");
+}
+
 /** Puts each cube core before its two vector cores. */
 function placeOfCore(core) {
   const [kind, number] = core.split(" ");
@@ -125,14 +157,35 @@ function buildLanes() {
     .sort(([a], [b]) => placeOfCore(a.core) - placeOfCore(b.core));
 }
 
-/** The critical path as a lane for each pipe, all drawn in one row. */
-function buildCriticalLanes() {
+/**
+ * The critical path: `lanes` has one for each pipe, and `byRow` one for each core and pipe. `stays`
+ * are its stretches on one core.
+ */
+function buildCriticalPath() {
   const lanes = PIPES.map((pipe) => new Lane(null, pipe));
-  for (let i = 0, cycle = 0; i < criticalSteps.count; cycle += criticalSteps.cycles[i++]) {
-    const step = stepWithId(criticalSteps.id[i]);
-    lanes[criticalSteps.pipe[i]]?.add(cycle, cycle + criticalSteps.cycles[i], step);
+  const byRow = new Map();
+  const stays = [];
+  for (let i = 0, begin = 0; i < criticalSteps.count; begin += criticalSteps.cycles[i++]) {
+    const pipe = PIPES[criticalSteps.pipe[i]];
+    if (!pipe) continue;
+    const [end, step] = [begin + criticalSteps.cycles[i], stepWithId(criticalSteps.id[i])];
+    const { core } = blocks[criticalSteps.block[i]];
+    const row = `${core} ${pipe}`;
+    if (!byRow.has(row)) byRow.set(row, new Lane(core, pipe));
+    for (const lane of [lanes[criticalSteps.pipe[i]], byRow.get(row)]) lane.add(begin, end, step);
+    if (stays.at(-1)?.core !== core) stays.push({ core, begin, firstRow: row });
+    Object.assign(stays.at(-1), { end, lastRow: row });
   }
-  return lanes.filter((lane) => lane.steps.length);
+  return { lanes: lanes.filter((lane) => lane.steps.length), byRow, stays };
+}
+
+const criticalPath = buildCriticalPath();
+
+/** The cores that the path visits, the one with most of it first. */
+function criticalCores() {
+  const cycles = new Map();
+  for (const { core, begin, end } of criticalPath.stays) cycles.set(core, (cycles.get(core) ?? 0) + end - begin);
+  return [...cycles.keys()].sort((a, b) => cycles.get(b) - cycles.get(a));
 }
 
 /** How many of the recorded cores have a pipe. */

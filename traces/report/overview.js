@@ -10,7 +10,7 @@ const STALLS = {
 /** A link to a line, with its text. */
 const placeLine = (place, label = "") =>
   element("div", { class: "place" },
-    link(placeName(place), () => showSource(place, true)),
+    link(placeName(place), () => goToSource(place)),
     label && element("span", { class: "faint" }, label),
     element("code", {}, sourceOf(place)));
 
@@ -42,12 +42,12 @@ function showVerdict() {
 function showFigures() {
   const figure = (name, value, below) =>
     element("div", {}, element("span", {}, name), element("strong", {}, value), element("span", {}, below));
-  const { memory, time_us: time, limiting_pipe: pipe } = report;
+  const { memory, time_us: time } = report;
   const instructions = sum(Object.values(report.instructions), (count) => count);
   const hbmBytes = memory.hbm_read_bytes + memory.hbm_write_bytes;
   filled(byId("figures"), {}, [
     figure("Time", `${time.toFixed(2)} µs`, `${commas(report.cycles)} cycles`),
-    figure("Limited by", pipe.toUpperCase(), "the busiest pipe"),
+    figure("Limited by", limitName(), "the busiest pipe"),
     figure("Cores", `${report.cores.length} of ${report.cores_available}`, `${commas(instructions)} instructions`),
     report.macs > 0 && figure("Cube", `${rounded((2e-6 * report.macs) / time)} TOPS`, `${commas(report.macs)} MACs`),
     figure("HBM", `${rounded((1e-3 * hbmBytes) / (time || 1))} GB/s`,
@@ -72,10 +72,10 @@ function showFindings() {
 
 function showAdvice() {
   const items = report.advice.map(({ title, text, cycles, locations }) =>
-    remark("warning", `about ${percent(cycles / report.cycles)}`, `${commas(cycles)} cycles`,
+    remark("warning", percent(cycles / report.cycles), `${commas(cycles)} cycles to save`,
       capitalised(title), element("p", {}, text), locations.map(locationLines)));
   filled(byId("advice"), {}, items.length ? items
-    : [element("p", { class: "faint" }, "None of the usual faults costs this run much time.")]);
+    : [element("p", { class: "faint" }, "No fix that was tried saves this run much time.")]);
 }
 
 const shareRow = (name, share, colour, amount, rest) =>
@@ -83,21 +83,20 @@ const shareRow = (name, share, colour, amount, rest) =>
     element("td", {}, name), element("td", {}, bar(share, colour)), numberCell(percent(share)),
     numberCell(amount), element("td", { class: "rest" }, rest));
 
-function showPipes() {
-  const rows = PIPES.filter((pipe) => report.pipes[pipe].busy_us > 0).map((pipe) => {
-    const { busy_us: busy, stall_us: stalls } = report.pipes[pipe];
+function pipeRows([kind, pipes]) {
+  return PIPES.filter((pipe) => pipes[pipe].busy_us > 0).map((pipe) => {
+    const { busy_us: busy, stall_us: stalls } = pipes[pipe];
     const [why, time] = Object.entries(stalls).sort((a, b) => b[1] - a[1])[0];
     const share = percent(time / report.time_us);
-    return shareRow(pipe.toUpperCase(), busy / report.time_us, pipe, `${busy.toFixed(2)} µs`,
+    return shareRow(`${kind} ${pipe.toUpperCase()}`, busy / report.time_us, pipe, `${busy.toFixed(2)} µs`,
       why === "finished" ? `has no work left for ${share}`
         : `waits ${share} ${STALLS[why] ?? `for ${why.toUpperCase()}`}`);
   });
-  byId("pipes").append(element("table", {}, rows));
-  const limit = report.limiting_pipe;
-  if (PIPES.some((pipe) => report.pipes[pipe].busy_us > report.pipes[limit].busy_us)) {
-    byId("pipes").append(element("p", { class: "faint" },
-      `${limit.toUpperCase()} is the busiest pipe on one kind of core, but its bar averages cube and vector cores.`));
-  }
+}
+
+function showPipes() {
+  const kinds = Object.entries(report.pipes_by_kind ?? { "": report.pipes });
+  byId("pipes").append(element("table", {}, kinds.map(pipeRows)));
 }
 
 function showCriticalPath() {
@@ -110,7 +109,7 @@ function showCriticalPath() {
     const path = JSON.stringify(frames);
     const { pipe } = forms.find((form) => form.op === op && JSON.stringify(form.frames) === path);
     return shareRow(op, share, pipe, commas(cycles), frames.map((frame, depth) =>
-      [depth > 0 && " › ", link(placeName(frame), () => showSource(frame, true))]));
+      [depth > 0 && " › ", link(placeName(frame), () => goToSource(frame))]));
   });
   const causes = largest(data.causes).map(({ cause, share, cycles, meaning }) =>
     shareRow(cause, share, "faint", commas(cycles), meaning));

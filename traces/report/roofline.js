@@ -57,7 +57,7 @@ function showRoofline() {
   const roofs = levels.map(({ name, colour, bytes, rate }, index) => {
     const begin = Math.max(10 ** across[0], 10 ** up[0] / tops(rate));
     const intensity = unit.ops / bytes;
-    const legendY = bottom - 12 - 17 * (levels.length - 1 - index);
+    const legendY = bottom + 54 + 16 * index;
     return [
       line([[x(begin), y(begin * tops(rate))], [x(unit.peak / rate), y(peak)]],
         `stroke: var(--${colour}); stroke-width: 2`),

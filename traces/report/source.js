@@ -26,15 +26,16 @@ function sourceRow(text, number, cost) {
   const comment = text.search(/(^|\s)\/\//);
   const code = element("td", {}, comment < 0 ? text
     : [text.slice(0, comment), element("span", { class: "comment" }, text.slice(comment))]);
-  const lineNumber = element("td", { class: "number faint" }, number);
-  if (!cost) return element("tr", {}, element("td", { colspan: 6 }), lineNumber, code);
+  if (!cost) return element("tr", {}, element("td", { class: "number faint" }, number), code);
   const share = cost.critical / report.cycles;
-  return element("tr", { class: "costly", style: `--heat: ${share}`, click: () => sourceView.onPick(cost.forms) },
+  const pick = filled(link(number, () => sourceView.onPick(cost.forms)),
+    { title: `Show the longest instruction of line ${number}` }, []);
+  return element("tr", { class: "costly", style: `--heat: ${share}` },
+    element("td", { class: "number" }, pick), code,
     element("td", {}, share > 0 && bar(share, "m")),
     numberCell(share > 0 && percent(share)),
     [cost.cycles, cost.stall, cost.count].map((value) => numberCell(value > 0 && commas(value))),
-    numberCell(cost.bytes > 0 && byteSize(cost.bytes)),
-    lineNumber, code);
+    numberCell(cost.bytes > 0 && byteSize(cost.bytes)));
 }
 
 function showFile(file) {
@@ -47,24 +48,27 @@ function showFile(file) {
   } else {
     costs.forEach((cost, line) => (sourceView.rows[line] = sourceRow("// The file was not at hand.", line, cost)));
   }
-  const titles = ["busy cycles", "idle before", "instructions", "moves"];
+  const titles = ["critical", "busy cycles", "idle before", "instructions", "moves"];
   byId("source").replaceChildren(element("table", {},
     costs.size > 0 && element("tr", {},
-      element("th", { colspan: 2 }, "of the critical path"),
-      titles.map((title) => element("th", { class: "number" }, title)),
-      element("th", { colspan: 2 })),
+      element("th"), element("th"), element("th"),
+      titles.map((title) => element("th", { class: "number" }, title))),
     sourceView.rows));
   for (const tab of byId("files").children) tab.setAttribute("aria-pressed", tab.title === file);
 }
 
-/** Marks a line. `jump` also brings the section into view. */
-function showSource({ file, line }, jump = false) {
+/** Marks a line. */
+function showSource({ file, line }) {
   if (file !== sourceView.file) showFile(file);
   byId("source").querySelector(".marked")?.classList.remove("marked");
   const row = sourceView.rows[line];
   row?.classList.add("marked");
   byId("source").scrollTop = (row?.offsetTop ?? 0) - byId("source").clientHeight / 2;
-  if (jump) byId("source-section").scrollIntoView({ behavior: "smooth", block: "nearest" });
+}
+
+function goToSource(place) {
+  showSource(place);
+  jumpTo("source-section", sourceView.rows[place.line]?.querySelector("button") ?? byId("source"));
 }
 
 function showSources() {

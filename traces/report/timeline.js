@@ -1,36 +1,11 @@
 // Lanes of instructions. A frame costs in proportion to its pixels, however long the run: where
 // instructions are too many to tell apart, each column shows how busy the pipe is.
 
-const GUTTER = 112;
-const RULER = 24;
 const ROW = 19;
 const GROUP_GAP = 8;
 const FEWEST_CYCLES = 20;
-
-/** Round marks for the cycles in `range`, about `count` of them, as [cycle, text]. */
-function rulerMarks([from, to], count) {
-  const wanted = microseconds(to - from) / count;
-  const power = Math.floor(Math.log10(wanted));
-  const step = [1, 2, 5, 10].map((each) => each * 10 ** power).find((each) => each >= wanted);
-  const digits = Math.max(0, -Math.floor(Math.log10(step) + 1e-9));
-  const marks = [];
-  for (let i = Math.ceil(microseconds(from) / step); i * step <= microseconds(to); i++) {
-    marks.push([i * step * chip.clock_mhz, `${(i * step).toFixed(digits)} µs`]);
-  }
-  return marks;
-}
-
-/** Draws the time axis, and returns where a cycle lies on it. */
-function drawRuler({ pen, width, height, colour }, range) {
-  const xOf = (cycle) => GUTTER + ((cycle - range[0]) * (width - GUTTER)) / (range[1] - range[0]);
-  for (const [cycle, text] of rulerMarks(range, Math.max(1, (width - GUTTER) / 90))) {
-    pen.fillStyle = colour("rule");
-    pen.fillRect(Math.round(xOf(cycle)), 4, 1, height);
-    pen.fillStyle = colour("faint");
-    writeFitting(pen, [text], xOf(cycle), width, 11);
-  }
-  return xOf;
-}
+/** The ruler and the critical path stay in view, and the lanes scroll beneath them. */
+const HEAD = RULER + GROUP_GAP + (criticalPath.stays.length ? 2 * ROW : 0);
 
 class Timeline {
   canvas = byId("timeline");
@@ -42,70 +17,18 @@ class Timeline {
   /** `onRange` follows zooming and panning, and `onSelect` a click. */
   constructor(onRange, onSelect) {
     Object.assign(this, { onRange, onSelect });
-    let top = RULER;
-    const critical = buildCriticalLanes();
-    if (critical.length) {
-      this.rows.push({ top, title: "critical path", name: "", lanes: critical });
-      top += ROW + GROUP_GAP;
-    }
+    let top = HEAD;
     for (const lanes of buildLanes()) {
       for (const lane of lanes) {
-        const title = lane === lanes[0] ? lane.core : "";
-        this.rows.push({ top, title, name: lane.pipe.toUpperCase(), lanes: [lane] });
+        this.rows.push({ top, title: lane === lanes[0] ? lane.core : "", lane });
         top += ROW;
       }
       top += GROUP_GAP;
     }
     this.height = top;
-    this.listen();
-  }
-
-  listen() {
-    const { canvas, scroller } = this;
-    scroller.addEventListener("scroll", () => this.draw());
-    byId("zoom-in").addEventListener("click", () => this.zoom(0.5));
-    byId("zoom-out").addEventListener("click", () => this.zoom(2));
-    byId("zoom-fit").addEventListener("click", () => this.show(...data.window));
-
-    canvas.addEventListener("wheel", (event) => {
-      const isWhole = this.span() >= data.window[1] - data.window[0];
-      if (event.offsetX < GUTTER || (isWhole && event.deltaY > 0)) return;
-      event.preventDefault();
-      const sideways = Math.abs(event.deltaX) > Math.abs(event.deltaY);
-      if (sideways) this.pan(event.deltaX * this.cyclesPerPixel());
-      else this.zoom(2 ** (event.deltaY / (event.deltaMode ? 6 : 240)), this.cycleAt(event.offsetX));
-    }, { passive: false });
-
-    canvas.addEventListener("keydown", (event) => {
-      const act = {
-        w: () => this.zoom(0.7),
-        s: () => this.zoom(1 / 0.7),
-        a: () => this.pan(-0.15 * this.span()),
-        d: () => this.pan(0.15 * this.span()),
-      }[event.key.toLowerCase()];
-      if (!event.ctrlKey && !event.metaKey) act?.();
-    });
-
-    let drag = null;
-    canvas.addEventListener("pointerdown", (event) => {
-      drag = { x: event.clientX, y: event.clientY, travel: 0 };
-      canvas.setPointerCapture(event.pointerId);
-    });
-    canvas.addEventListener("pointermove", (event) => {
-      if (!drag || !event.buttons) {
-        canvas.style.cursor = this.stepAt(event) < 0 ? "" : "pointer";
-        return;
-      }
-      const [dx, dy] = [event.clientX - drag.x, event.clientY - drag.y];
-      drag = { x: event.clientX, y: event.clientY, travel: drag.travel + Math.hypot(dx, dy) };
-      scroller.scrollTop -= dy;
-      this.pan(-dx * this.cyclesPerPixel());
-    });
-    canvas.addEventListener("click", (event) => {
-      const step = drag?.travel > 4 ? -1 : this.stepAt(event);
-      drag = null;
-      if (step >= 0) this.select(step);
-    });
+    this.fitScroller();
+    this.rowsByName = new Map(this.rows.map((row) => [`${row.lane.core} ${row.lane.pipe}`, row]));
+    listenTo(this);
   }
 
   span() { return this.range[1] - this.range[0]; }
@@ -131,21 +54,47 @@ class Timeline {
   stepAt({ offsetX: x, offsetY: y }) {
     const depth = y + this.scroller.scrollTop;
     const row = this.rows.find(({ top }) => depth >= top && depth < top + ROW);
-    if (!row || x < GUTTER || y < RULER) return -1;
-    const within = (pixels) => row.lanes
+    if (x < GUTTER || y < RULER) return -1;
+    const lanes = y < HEAD ? criticalPath.lanes : row ? [row.lane] : [];
+    const within = (pixels) => lanes
       .map((lane) => lane.stepAt(this.cycleAt(x), pixels * this.cyclesPerPixel()))
       .find((step) => step >= 0);
     return within(0) ?? within(4) ?? -1;
   }
 
   rowOf(step) {
-    return this.rows.find(({ lanes: [lane] }) => lane.core === coreOf(step) && lane.pipe === formOf(step).pipe);
+    return this.rowsByName.get(`${coreOf(step)} ${formOf(step).pipe}`);
+  }
+
+  scrollTo(core) {
+    this.scroller.scrollTop = this.rows.find(({ lane }) => lane.core === core).top - HEAD;
+  }
+
+  /** The next or the previous instruction of the selected one's pipe. */
+  selectBeside(way) {
+    if (!steps.count) return;
+    if (this.selected < 0) return this.select(0);
+    const row = this.rowOf(this.selected);
+    let step = this.selected + way;
+    while (step >= 0 && step < steps.count && this.rowOf(step) !== row) step += way;
+    if (step >= 0 && step < steps.count) this.select(step);
+  }
+
+  /** The instruction nearest in time, in the next row that has any of its own. */
+  selectInRowBeside(way) {
+    if (this.selected < 0) return this.selectBeside(way);
+    const gap = (step) => Math.abs(steps.start[step] - steps.start[this.selected]);
+    for (let i = this.rows.indexOf(this.rowOf(this.selected)) + way; this.rows[i]; i += way) {
+      const { lane } = this.rows[i];
+      const own = lane.steps.filter((step) => formOf(step).pipe === lane.pipe);
+      if (own.length) return this.select(own.reduce((best, step) => (gap(step) < gap(best) ? step : best)));
+    }
   }
 
   select(step) {
     this.selected = step;
     const depth = this.rowOf(step).top - this.scroller.scrollTop;
-    if (depth < RULER || depth + ROW > this.scroller.clientHeight) {
+    if (depth < HEAD - GROUP_GAP / 2 || depth + ROW > this.scroller.clientHeight) {
       this.scroller.scrollTop += depth - this.scroller.clientHeight / 2;
     }
     const [from, to] = this.range;
@@ -160,32 +109,43 @@ class Timeline {
     this.show(from - margin, to + margin);
   }
 
-  draw() {
+  fitScroller() {
     this.canvas.nextElementSibling.style.height = `${Math.max(0, this.height - this.scroller.clientHeight)}px`;
+  }
+
+  draw() {
+    this.fitScroller();
     const surface = freshCanvas(this.canvas);
     const { pen, width, height, colour } = surface;
     const xOf = drawRuler(surface, this.range);
     const scrolled = this.scroller.scrollTop;
     const visible = this.rows.filter(({ top }) => top + ROW > scrolled && top < scrolled + height);
-    const clipFrom = (left) => {
+    const clip = (left, top) => {
       pen.beginPath();
-      pen.rect(left, RULER + scrolled, width, height);
+      pen.rect(left, top, width, height);
       pen.clip();
     };
+    if (criticalPath.stays.length) {
+      drawStays(surface, RULER, xOf);
+      pen.save();
+      clip(GUTTER, 0);
+      for (const lane of criticalPath.lanes) this.drawLane(surface, lane, RULER + ROW, xOf);
+      pen.restore();
+    }
+    clip(0, HEAD - GROUP_GAP / 2);
     pen.translate(0, -scrolled);
-    clipFrom(0);
-    for (const { top, title, name } of visible) {
+    for (const { top, title, lane } of visible) {
+      const name = lane.pipe.toUpperCase();
       pen.fillStyle = colour("rule");
-      if (title && name) pen.fillRect(0, top - GROUP_GAP / 2, width, 1);
+      if (title) pen.fillRect(0, top - GROUP_GAP / 2, width, 1);
       pen.fillStyle = colour("ink");
       pen.fillText(title, 0, top + ROW / 2);
       pen.fillStyle = colour("faint");
       pen.fillText(name, GUTTER - 8 - pen.measureText(name).width, top + ROW / 2);
     }
-    clipFrom(GUTTER);
-    for (const { top, lanes } of visible) {
-      for (const lane of lanes) this.drawLane(surface, lane, top, xOf);
-    }
+    clip(GUTTER, scrolled);
+    for (const { top, lane } of visible) this.drawLane(surface, lane, top, xOf);
+    markPath(surface, this, xOf);
     if (this.selected >= 0) this.drawSelection(surface, xOf);
   }
 

@@ -24,6 +24,13 @@ const svgText = (x, y, text, style = "", anchor = "middle") =>
 
 const link = (text, click) => element("button", { type: "button", class: "link", click }, text);
 
+/** Brings a section into view, and leaves an entry in the history so that Back returns. */
+function jumpTo(section, focused) {
+  history.pushState(null, "", location.href);
+  byId(section).scrollIntoView({ block: "nearest" });
+  focused?.focus({ preventScroll: true });
+}
+
 const numberCell = (text) => element("td", { class: "number" }, text);
 
 const bar = (share, colour = "accent") =>

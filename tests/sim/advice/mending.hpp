@@ -32,8 +32,7 @@ inline Advice expect_mended(Topic topic, const Report& slow, const Report& mende
   EXPECT_TRUE(std::ranges::is_sorted(slow.advice, std::greater{}, &Advice::cycles));
 
   const Index saved = slow.timing->cycles - mended.timing->cycles;
-  std::cout << "XX " << name_of(topic) << " " << first.cycles << " " << saved << "\n";
-  EXPECT_NEAR(first.cycles, saved, saved / 4) << "the stated saving is not the real one";
+  EXPECT_NEAR(first.cycles, saved, saved / 6) << "the stated saving is not the real one";
   return first;
 }
 

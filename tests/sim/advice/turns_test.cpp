@@ -37,7 +37,7 @@ Report cube_and_vectors(Index lag) {
 TEST(Advice, ACubeThatWaitsForItsVectorCores) {
   const Report slow = cube_and_vectors(0);
   const Advice advice = expect_mended(Topic::cross_core_waits, slow, cube_and_vectors(1));
-  EXPECT_THAT(advice.title, HasSubstr("wait"));
+  EXPECT_EQ(advice.title, "the cube waits for its vector cores");
   EXPECT_THAT(first_line(advice), HasSubstr("cross_core_wait"));
 }
 
