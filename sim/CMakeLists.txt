@@ -1,5 +1,5 @@
 # The floors of docs/architecture.md, from the ground up.
-tiksim_folder(support USES memory PRIVATE PkgConfig::toml)
+tiksim_folder(support USES memory PRIVATE tomlplusplus::tomlplusplus)
 set_property(SOURCE support/version.cpp PROPERTY COMPILE_DEFINITIONS
   TIKSIM_VERSION="${PROJECT_VERSION}")
 
@@ -14,7 +14,7 @@ tiksim_folder(check USES isa)
 tiksim_folder(values USES isa PRIVATE PkgConfig::highway)
 # Highway includes this file again for each instruction set.
 set_property(SOURCE values/simd.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
-tiksim_folder(timing USES chip PRIVATE PkgConfig::systemc)
+tiksim_folder(timing USES chip PRIVATE tiksim_systemc)
 
 # The device
 tiksim_folder(exec USES check values timing PRIVATE Boost::context Threads::Threads)

@@ -1,6 +1,6 @@
 #include "attention/layouts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tiksim/tiles/sizes.hpp"
 

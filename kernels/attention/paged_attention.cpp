@@ -1,7 +1,7 @@
 // One step of decoding, as serving engines have it: y = softmax(scale q x kT) x v for one query of
 // each sequence and head. The keys and values lie in pages of a shared cache, and each sequence has
 // its own length. flash/flash.cpp goes through the keys.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 // y = softmax(scale q x kT) x v over the keys that a pattern allows, without storing the weights.
 // A pattern is a list of keys for each tile of queries. flash/flash.cpp goes through the lists.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

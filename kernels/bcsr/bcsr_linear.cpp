@@ -1,5 +1,5 @@
 // A fully connected layer with block-sparse u8 weights, whose input is quantized as it arrives.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

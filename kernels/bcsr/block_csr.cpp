@@ -1,6 +1,6 @@
 #include "bcsr/block_csr.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // y = op(x0, x1, ...), streamed through UB: the simplest kernel that memory bounds.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

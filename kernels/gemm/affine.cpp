@@ -1,6 +1,6 @@
 // A dense layer, out = a x b + bias, and its gradients. The product is reread in column-major order
 // to take the bias's shape.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "gemm/member_sum.hpp"
 #include "gemm/problem.hpp"

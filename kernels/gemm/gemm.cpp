@@ -1,5 +1,5 @@
 // Batched products in every transposition, and their gradients.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,7 @@
 #include "gemm/problem.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "tiksim/tiles/sizes.hpp"
 

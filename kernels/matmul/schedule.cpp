@@ -1,6 +1,6 @@
 #include "matmul/schedule.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

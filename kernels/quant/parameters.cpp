@@ -1,6 +1,6 @@
 #include "quant/parameters.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

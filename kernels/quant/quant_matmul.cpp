@@ -1,5 +1,5 @@
 // out = Q(x) x Q(y): what a number format costs in error, bytes and time.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // Loads a matrix and does nothing with it: a probe of L2, HBM and the shapes of transfers.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

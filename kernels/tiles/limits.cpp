@@ -1,6 +1,6 @@
 #include "tiksim/tiles/limits.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

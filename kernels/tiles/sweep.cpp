@@ -1,6 +1,6 @@
 #include "tiksim/tiles/sweep.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tiksim::tiles {
 

@@ -1,6 +1,6 @@
 #include "tiksim/tiles/tiling.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,6 @@
 #include "tiksim/memory/array.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include <algorithm>

@@ -1,5 +1,6 @@
 // Reads files of measurements.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <sstream>

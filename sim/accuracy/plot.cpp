@@ -1,5 +1,5 @@
 // Predicted against measured, and beside it the errors, which a plot over many decades would hide.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

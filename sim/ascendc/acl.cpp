@@ -1,7 +1,7 @@
 // The host's calls: the runtime, the CPU debug mode, and the platform.
 #include "tiksim/ascendc/sdk/acl/acl.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

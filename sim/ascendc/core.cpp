@@ -1,6 +1,6 @@
 #include "ascendc/core.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tiksim/dsl/scope.hpp"
 

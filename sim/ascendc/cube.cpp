@@ -1,5 +1,5 @@
 // The cube's calls.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ascendc/core.hpp"
 

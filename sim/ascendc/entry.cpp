@@ -1,5 +1,6 @@
 // --entry: one launch, whose arguments come from the command line.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "ascendc/given_tensors.hpp"
 #include "ascendc/program.hpp"

@@ -1,6 +1,6 @@
 #include "ascendc/given_tensors.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "ascendc/program.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "ascendc/core.hpp"

@@ -1,6 +1,6 @@
 #include "ascendc/queues.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

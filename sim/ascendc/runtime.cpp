@@ -1,7 +1,7 @@
 #include "ascendc/runtime.hpp"
 
 #include <execinfo.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ascendc/core.hpp"
 #include "ascendc/division.hpp"

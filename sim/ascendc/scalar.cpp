@@ -1,7 +1,7 @@
 // Tensors that a kernel places itself, and what the scalar unit does with single elements.
 #include "ascendc/scalar.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "exec/print.hpp"
 #include "isa/cores.hpp"

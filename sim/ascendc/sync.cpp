@@ -1,5 +1,5 @@
 // Flags and barriers. One between pipes that the core lacks does nothing, as on the chip.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ascendc/core.hpp"
 #include "isa/cores.hpp"

@@ -1,6 +1,6 @@
 #include "batch/model_fingerprint.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "chip/figures.hpp"
 #include "tiksim/files.hpp"

@@ -1,6 +1,6 @@
 #include "check/cross_flags.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tiksim/text.hpp"
 

@@ -1,6 +1,6 @@
 #include "check/origins.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tiksim::check {
 namespace {

@@ -1,6 +1,7 @@
 #include "check/race.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "isa/cores.hpp"
 #include "isa/describe.hpp"

@@ -1,6 +1,6 @@
 #include "check/scalar_caches.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 

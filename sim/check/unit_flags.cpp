@@ -1,6 +1,6 @@
 #include "check/unit_flags.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tiksim::check {
 

@@ -1,5 +1,5 @@
 // The keys of a chip file that say what the chip has.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <sstream>

@@ -1,5 +1,5 @@
 // The keys of a chip file that say how fast the chip is.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

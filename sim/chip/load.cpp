@@ -1,5 +1,6 @@
 // Finds a chip by name or file, and follows `extends`.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <filesystem>

@@ -1,5 +1,5 @@
 // Reads the platform .ini files of a CANN installation.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <boost/algorithm/string/trim.hpp>
 #include <sstream>

@@ -1,7 +1,7 @@
 // Reads chip files. A figure is a number, or `{ value = 192, documented = "where from" }`.
 #include "support/toml_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

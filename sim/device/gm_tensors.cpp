@@ -58,10 +58,7 @@ void GmTensors::require_room(const TensorDescription& tensor) const {
         fmt::format("{} must have at most {} extents, and none negative", text, kMaxRank));
   }
   session_.require_room(tensor.name, tensor.dtype, tensor.shape);
-  if (tensor.role != TensorRole::workspace &&
-      std::ranges::any_of(declared_, [&](const TensorDescription& other) {
-        return other.name == tensor.name && other.role != TensorRole::workspace;
-      })) {
+  if (tensor.role != TensorRole::workspace && named_.contains(tensor.name)) {
     throw std::invalid_argument(fmt::format("two GM tensors are named '{}'", tensor.name));
   }
 }
@@ -91,6 +88,7 @@ Operand GmTensors::declare(TensorDescription tensor, const GmOptions& options,
   if (options.shape_is_limit) tensor.shape = shape_within(tensor);
   require_room(tensor);
   declared_.push_back(tensor);
+  if (tensor.role != TensorRole::workspace) named_.insert(tensor.name);
   if (tensor.role == TensorRole::optional_input && !options_.inputs.contains(tensor.name))
     return {};
 

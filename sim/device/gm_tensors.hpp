@@ -54,6 +54,7 @@ class GmTensors {
   const RunOptions& options_;
   std::vector<std::string>& notes_;
   std::vector<TensorDescription> declared_;
+  std::set<std::string> named_;  // Only workspaces may share a name.
   std::vector<exec::GmTensor*> results_;
   std::map<const TensorInfo*, Array> initial_;  // Of in-out tensors.
 };

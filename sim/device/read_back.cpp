@@ -1,6 +1,7 @@
 #include "device/read_back.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "isa/describe.hpp"
 

@@ -1,7 +1,7 @@
 // A core's tensors, loops, scalar unit and synchronisation.
 #include "tiksim/dsl/core.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

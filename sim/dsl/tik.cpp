@@ -1,6 +1,6 @@
 #include "tiksim/dsl/tik.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "device/kernel_run.hpp"
 #include "exec/core_run.hpp"

@@ -1,6 +1,6 @@
 #include "exec/allocations.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <utility>
 
 #include <algorithm>

@@ -4,6 +4,20 @@
 
 namespace tiksim::exec {
 
+CoreMemory::~CoreMemory() {
+  for (const Buffer buffer : kBuffers) {
+    std::vector<Line>& lines = buffers_[buffer].lines;
+    if (lines.empty()) continue;
+    lines.clear();
+    spares(buffer).push_back(std::move(lines));
+  }
+}
+
+std::vector<std::vector<CoreMemory::Line>>& CoreMemory::spares(Buffer buffer) {
+  thread_local PerBuffer<std::vector<std::vector<Line>>> all;
+  return all[buffer];
+}
+
 void CoreMemory::cover(const Operand& tensor) {
   Storage& storage = buffers_[tensor.buffer()];
   storage.end = std::max(storage.end, tensor.base + tensor.tensor->bytes);
@@ -18,6 +32,10 @@ std::byte* CoreMemory::data(const Operand& operand) {
   constexpr Index kLineBytes = sizeof(Line);
   Storage& storage = buffers_[buffer];
   if (std::ssize(storage.lines) * kLineBytes < storage.end) [[unlikely]] {
+    if (auto& spare = spares(buffer); storage.lines.empty() && !spare.empty()) {
+      storage.lines = std::move(spare.back());
+      spare.pop_back();
+    }
     storage.lines.reserve(ceil_div(machine_.chip.capacity[buffer], kLineBytes));
     storage.lines.resize(ceil_div(storage.end, kLineBytes));
   }

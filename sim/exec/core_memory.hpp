@@ -12,6 +12,9 @@ namespace tiksim::exec {
 class CoreMemory final : public check::TagStore {
  public:
   explicit CoreMemory(Machine& machine) : machine_(machine) {}
+  CoreMemory(const CoreMemory&) = delete;
+  CoreMemory& operator=(const CoreMemory&) = delete;
+  ~CoreMemory() override;
 
   /// Makes room for a new on-chip tensor.
   void cover(const Operand& tensor);
@@ -40,6 +43,10 @@ class CoreMemory final : public check::TagStore {
     std::vector<Line> lines;
     Definedness tags;
   };
+
+  /// Memory that this thread's last cores have left, for its next ones. Were it freed, the small
+  /// records of a block would settle in the hole, and each block would take new memory.
+  static std::vector<std::vector<Line>>& spares(Buffer buffer);
 
   Machine& machine_;
   PerBuffer<Storage> buffers_;

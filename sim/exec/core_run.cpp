@@ -1,6 +1,6 @@
 #include "exec/core_run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "chip/figures.hpp"
 #include "exec/group.hpp"

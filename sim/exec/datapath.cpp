@@ -1,6 +1,6 @@
 #include "exec/datapath.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

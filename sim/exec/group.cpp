@@ -1,6 +1,6 @@
 #include "exec/group.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <utility>
 
 #include "exec/core_run.hpp"

@@ -1,6 +1,6 @@
 #include "exec/kernel_exception.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "check/finding_log.hpp"
 #include "exec/fiber.hpp"

@@ -1,6 +1,6 @@
 #include "exec/print.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

@@ -1,6 +1,7 @@
 #include "exec/registers.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>

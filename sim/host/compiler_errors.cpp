@@ -1,6 +1,7 @@
 #include "host/compiler_errors.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>

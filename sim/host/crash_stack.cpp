@@ -1,7 +1,7 @@
 #include "host/crash_stack.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unwind.h>
 
 #include <algorithm>

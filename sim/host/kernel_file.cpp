@@ -1,6 +1,7 @@
 #include "tiksim/kernel_file.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 #include <set>

@@ -1,5 +1,5 @@
 // Definitions of the scalar and the synchronising instructions.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "isa/describer.hpp"
 

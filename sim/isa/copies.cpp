@@ -1,5 +1,5 @@
 // Definitions of data_move, tensor_mov, data_move_pad and ND-to-NZ.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "isa/describer.hpp"
 

@@ -1,5 +1,5 @@
 // Definitions of mmad and fixpipe.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

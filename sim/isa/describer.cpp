@@ -1,6 +1,7 @@
 #include "isa/describer.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

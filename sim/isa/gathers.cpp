@@ -1,5 +1,5 @@
 // Definitions of the vector instructions whose accesses depend on values: gathers and sorts.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "isa/walk.hpp"
 

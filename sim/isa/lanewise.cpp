@@ -1,5 +1,6 @@
 // Definitions of the vector instructions that work lane by lane.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

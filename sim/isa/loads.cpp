@@ -1,5 +1,5 @@
 // Definitions of the instructions that fill L0A and L0B.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "isa/traits.hpp"
 #include "tiksim/isa/op.hpp"

@@ -1,6 +1,6 @@
 // Bits 13..31 hold the scale, 32..35 the pre-shift less one, 36 enables that shift, 37..45 hold the
 // offset, and 46 asks for a signed result.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 

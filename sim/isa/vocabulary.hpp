@@ -1,7 +1,7 @@
 // Findings and advice speak the language that the kernel was written in.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <string>

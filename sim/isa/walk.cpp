@@ -1,6 +1,6 @@
 #include "isa/walk.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <limits>

@@ -1,6 +1,6 @@
 #include "run/python_tik.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 

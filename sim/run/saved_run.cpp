@@ -1,6 +1,6 @@
 #include "tiksim/saved_run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "tiksim/scenario.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "support/toml_file.hpp"
 #include "tiksim/files.hpp"

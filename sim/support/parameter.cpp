@@ -1,6 +1,7 @@
 #include "tiksim/dsl/parameter.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace tiksim {
 

@@ -1,6 +1,6 @@
 #include "tiksim/tensor_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // Ascend C's high-level library, against formulas in double precision.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <numbers>

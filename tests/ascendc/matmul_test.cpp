@@ -1,7 +1,7 @@
 // The Matmul class against plain loops, on whole numbers so that every order of summation agrees.
 #include "tiksim/ascendc/matmul.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 

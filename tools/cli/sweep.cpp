@@ -1,7 +1,7 @@
 // `sweep`, and `merge`, which finishes a sharded one.
 #include "tiksim/sweep.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

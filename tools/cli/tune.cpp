@@ -1,6 +1,6 @@
 #include "tiksim/tune.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "progress_line.hpp"
 #include "scenario_options.hpp"

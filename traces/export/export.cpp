@@ -1,6 +1,6 @@
 #include "tiksim/trace/export.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // Fills report/page.html. Tables of few rows go in as JSON, and the long ones as packed integers.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <boost/archive/iterators/base64_from_binary.hpp>
 #include <boost/archive/iterators/transform_width.hpp>

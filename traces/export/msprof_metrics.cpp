@@ -1,5 +1,5 @@
 // A column that `Figures` does not name is not modelled, and holds NA.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

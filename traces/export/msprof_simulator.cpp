@@ -1,5 +1,5 @@
 // The trace.json files that MindStudio Insight reads, and each core's two tables.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

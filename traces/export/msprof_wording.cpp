@@ -1,6 +1,6 @@
 #include "export/msprof_wording.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

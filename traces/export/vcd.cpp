@@ -1,6 +1,6 @@
 // A value change dump. Each pipe has a busy bit, its instruction's name and its source line, and
 // each buffer the bytes in use.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "store/catalogue.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "chip/figures.hpp"
 #include "store/sources.hpp"

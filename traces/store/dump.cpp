@@ -1,5 +1,6 @@
 // The recorder behind --dump.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

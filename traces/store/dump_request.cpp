@@ -1,5 +1,5 @@
 // The text of --dump, and the file name that repeats it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

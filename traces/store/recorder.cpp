@@ -2,7 +2,7 @@
 // of each core. So the two halves of an instruction wait in queues on disk, and meet at the end.
 #include "device/recorder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 

@@ -1,6 +1,7 @@
 #include "tiksim/trace/selection.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "store/spill.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cerrno>

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tiksim/error.hpp"
 #include "views/views.hpp"

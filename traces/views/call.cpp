@@ -1,6 +1,7 @@
 #include "views/call.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "store/sources.hpp"
 #include "views/json_string.hpp"

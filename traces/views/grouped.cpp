@@ -1,5 +1,5 @@
 // Totals by line, call path, instruction, tensor, path, pipe or core.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 #include <utility>

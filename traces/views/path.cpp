@@ -1,5 +1,5 @@
 // The critical path.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "views/call.hpp"
 #include "views/views.hpp"

@@ -1,7 +1,7 @@
 // Cuts a call into the largest pieces that its temporary space holds.
 #include "ascendc/library/functions.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ascendc/core.hpp"
 #include "tiksim/text.hpp"

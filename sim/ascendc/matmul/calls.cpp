@@ -1,5 +1,5 @@
 // The calls of a Matmul object. A cube core does the work itself, and a client sends it there.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ascendc/matmul/multiplier.hpp"
 

@@ -1,6 +1,6 @@
 #include "ascendc/matmul/multiplier.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tiksim/text.hpp"
 

@@ -1,6 +1,7 @@
 #include "ascendc/operator/host_side.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "ascendc/given_tensors.hpp"
 #include "ascendc/operator/attributes.hpp"

@@ -1,6 +1,6 @@
 #include "ascendc/operator/operator_run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ascendc/given_tensors.hpp"
 #include "ascendc/operator/host_side.hpp"

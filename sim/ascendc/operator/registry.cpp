@@ -1,6 +1,6 @@
 #include "ascendc/operator/registry.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ascendc/module.hpp"
 #include "tiksim/dsl/scope.hpp"

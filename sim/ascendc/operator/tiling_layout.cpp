@@ -1,7 +1,7 @@
 // Each field is aligned to its own size, and each struct to 8 B.
 #include "ascendc/operator/tiling_layout.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 #include "tiksim/ascendc/tilings.hpp"

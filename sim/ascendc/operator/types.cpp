@@ -1,6 +1,6 @@
 #include "ascendc/operator/types.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tiksim/error.hpp"
 #include "tiksim/text.hpp"

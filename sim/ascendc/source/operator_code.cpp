@@ -1,6 +1,7 @@
 #include "ascendc/source/operator_code.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace tiksim::ascendc {
 namespace {

@@ -1,6 +1,7 @@
 #include "ascendc/source/specializations.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 

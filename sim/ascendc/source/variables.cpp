@@ -1,6 +1,6 @@
 #include "ascendc/source/variables.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <fstream>

@@ -1,6 +1,6 @@
 #include "batch/regression/baseline.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

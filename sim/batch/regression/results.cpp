@@ -1,5 +1,6 @@
 // Test results as text and as JUnit XML.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

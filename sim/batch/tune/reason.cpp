@@ -1,6 +1,6 @@
 #include "batch/tune/reason.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // Tensor files, scenario files and saved reports.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tiksim/matchers.hpp"
 #include "tiksim/runner.hpp"

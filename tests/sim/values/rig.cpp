@@ -1,6 +1,6 @@
 #include "sim/values/rig.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <hwy/targets.h>
 
 #include <algorithm>
