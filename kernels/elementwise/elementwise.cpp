@@ -96,16 +96,15 @@ void declare_reference(Tik& tik, const Problem& problem, const std::vector<Gm<>>
   Tolerance tolerance = rounding_tolerance(problem.dtype);
   for (Index i = 0; problem.inputs > 2 && i < problem.inputs; ++i)
     tolerance.absolute += 4 * spacing_of(problem.computed_in()) * typical_size(tik, xs[i]);
-  tik.reference(y, tolerance, [&] {
-    std::vector<double> result = tik.initial_values(xs[0]).to_doubles();
+  tik.reference_in_parts(y, tolerance, 1, [&](Index first, Index count) {
+    std::vector<double> result = tik.initial_values(xs[0]).to_doubles(first, count);
     if (problem.op == "relu") {
       for (double& value : result) value = std::max(value, 0.0);
     }
     const bool adds = problem.op == "add";
     for (Index i = 1; i < problem.inputs; ++i) {
-      const Array& x = tik.initial_values(xs[i]);
-      for (Index j = 0; j < x.size(); ++j)
-        result[j] = adds ? result[j] + x.get(j) : result[j] * x.get(j);
+      const std::vector<double> x = tik.initial_values(xs[i]).to_doubles(first, count);
+      for (Index j = 0; j < count; ++j) result[j] = adds ? result[j] + x[j] : result[j] * x[j];
     }
     return result;
   });

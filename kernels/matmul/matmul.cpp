@@ -160,8 +160,9 @@ TIKSIM_KERNEL(matmul, tik) {
 
   const double product_size =
       typical_size(tik, given_a.tensor()) * typical_size(tik, given_b.tensor());
-  tik.reference(result, sum_tolerance(out_dtype, shape.k, product_size), [&] {
-    return product(host_matrix(tik, given_a), host_matrix(tik, given_b)).values;
+  const Tolerance tolerance = sum_tolerance(out_dtype, shape.k, product_size);
+  tik.reference_in_parts(result, tolerance, shape.n, [&](Index first, Index count) {
+    return product(tik, given_a.row_block(first / shape.n, count / shape.n), given_b).values;
   });
 }
 

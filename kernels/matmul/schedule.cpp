@@ -46,7 +46,7 @@ Schedule::Schedule(Tik& tik, const tiles::GemmShape& shape, const tiles::Tiling&
   jobs_ = grid_ ? ceil_div(m_, core_m_) * ceil_div(n_, core_n_) : down * across;
   blocks_ = kind == "block_per_tile" ? jobs_ : std::min(jobs_, cores);
   tiles::require_steps(tik, {std::max(jobs_, down * across), ceil_div(shape.k, tiling.k)},
-                       "Use larger tiles or a smaller product");
+                       "Use larger tiles or a smaller product", tiles::kMaxProductSteps);
   if (blocks_ > tiles::kMaxBlocks) {
     tik.refuse(
         fmt::format("block_per_tile needs {} blocks, and a launch has at most {}. Use "

@@ -230,8 +230,9 @@ TIKSIM_KERNEL(softmax, tik) {
   Tolerance tolerance = rounding_tolerance(type);
   tolerance.relative += static_cast<double>(64 + ceil_div(cols, kLanes)) * spacing_of(f32);
   tolerance.absolute += 0x1p-125;
-  tik.reference(y, tolerance,
-                [&] { return host_softmax(tik.initial_values(x).to_doubles(), cols); });
+  tik.reference_in_parts(y, tolerance, cols, [&](Index first, Index count) {
+    return host_softmax(tik.initial_values(x).to_doubles(first, count), cols);
+  });
 }
 
 }  // namespace tiksim::softmax

@@ -20,11 +20,13 @@ void require_room(const Tik& tik, Buffer buffer, Index bytes, std::string_view w
                          name_of(buffer), what, tik.chip().name, with_commas(available), mend));
 }
 
-void require_steps(const Tik& tik, const Shape& factors, std::string_view mend) {
+void require_steps(const Tik& tik, const Shape& factors, std::string_view mend, Index most) {
+  // A block may use a fifth of the limit, and no step has a thousand instructions.
+  constexpr Index kInstructionsForAStep = 5000;
   const Index steps = element_count(factors);
-  if (steps <= kMaxSteps) return;
+  if (steps <= most) return tik.allow_instructions(steps * kInstructionsForAStep);
   tik.refuse(fmt::format("this takes {} tile steps, and the limit is {}. {}", with_commas(steps),
-                         with_commas(kMaxSteps), mend));
+                         with_commas(most), mend));
 }
 
 std::optional<std::string> first_non_finite(Tik& tik, const Gm<>& tensor) {

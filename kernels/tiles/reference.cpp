@@ -74,6 +74,20 @@ HostMatrix product(const HostMatrix& a, const HostMatrix& b) {
   return c;
 }
 
+HostMatrix product(Tik& tik, const Matrix& a, const Matrix& b) {
+  constexpr Index kPanelElements = Index{1} << 24;
+  const Index depth = ceil_div(kPanelElements, std::max({a.rows(), b.cols(), Index{1}}));
+  const auto panel_at = [&](Index k) {
+    const Index count = std::min(depth, a.cols() - k);
+    return product(host_matrix(tik, a.col_block(k, count)),
+                   host_matrix(tik, b.row_block(k, count)));
+  };
+  HostMatrix sum = panel_at(0);
+  for (Index k = depth; k < a.cols(); k += depth)
+    std::ranges::transform(sum.values, panel_at(k).values, sum.values.begin(), std::plus{});
+  return sum;
+}
+
 double spacing_of(DType type) {
   if (!is_float(type)) return 0;
   return type == DType::f16 ? 0x1p-10 : type == DType::bf16 ? 0x1p-7 : 0x1p-23;

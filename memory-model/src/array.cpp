@@ -40,10 +40,10 @@ T nearest(double value) {
 }
 
 template <class Wide>
-std::vector<Wide> widened(const Array& array) {
+std::vector<Wide> widened(const Array& array, Index skipped, Index count) {
   return with_type(array.dtype(), [&]<class T>(T) {
-    const auto* first = reinterpret_cast<const T*>(array.bytes().data());
-    return std::vector<Wide>(first, first + array.size());
+    const auto* first = reinterpret_cast<const T*>(array.bytes().data()) + skipped;
+    return std::vector<Wide>(first, first + count);
   });
 }
 
@@ -86,9 +86,16 @@ void Array::set(Index flat, double value) {
             [&]<class T>(T) { reinterpret_cast<T*>(storage_.data())[flat] = nearest<T>(value); });
 }
 
-std::vector<double> Array::to_doubles() const { return widened<double>(*this); }
+std::vector<double> Array::to_doubles() const { return widened<double>(*this, 0, size_); }
 
-std::vector<float> Array::to_floats() const { return widened<float>(*this); }
+std::vector<double> Array::to_doubles(Index first, Index count) const {
+  if (count <= 0) return {};
+  require_inside(first, size_);
+  require_inside(first + count - 1, size_);
+  return widened<double>(*this, first, count);
+}
+
+std::vector<float> Array::to_floats() const { return widened<float>(*this, 0, size_); }
 
 bool Array::operator==(const Array& other) const {
   return dtype_ == other.dtype_ && shape_ == other.shape_ &&

@@ -39,6 +39,17 @@ Span Span::coalesced() const {
   return span;
 }
 
+std::vector<ByteRange> Span::distinct_runs() const {
+  std::vector<ByteRange> runs = sorted_runs(*this);
+  auto last = runs.begin();
+  for (const ByteRange run : runs) {
+    if (run.begin > last->end) *++last = run;
+    last->end = std::max(last->end, run.end);
+  }
+  if (!runs.empty()) runs.erase(last + 1, runs.end());
+  return runs;
+}
+
 bool Span::contains(Index address) const {
   if (empty() || address < start || address >= end()) return false;
   for (Index outer = 0; outer < outer_count; ++outer) {

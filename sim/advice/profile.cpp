@@ -48,7 +48,7 @@ void Profile::see(const timing::StepTiming& step) {
   if (block.core == nullptr) {
     block.core = &cores.try_emplace(step.core, CoreProfile{.begin = step.issue.cycle, .busy = {}})
                       .first->second;
-    block.blame_of.resize(program.records().size());
+    block.latest.resize(std::min<std::size_t>(program.size(), Running::kRemembered));
   }
   block.core->end = std::max(block.core->end, step.end.cycle);
   block.core->busy[step.pipe] += step.busy;
@@ -62,43 +62,49 @@ void Profile::see(const timing::StepTiming& step) {
   line.scalar_busy += step.issuing + (step.pipe == Pipe::S ? step.busy : 0);
   if (step.op == Op::mmad) line.cube_busy += step.busy;
   line.bank_conflicts += step.bank_conflicts;
-  const timing::Record& record = program.records()[step.step];
-  if (record.is_transfer) see_transfer(step, program.transfer_of(record), line);
+  if (step.transfer != nullptr) see_transfer(step, *step.transfer, line);
   if (step.pipe == Pipe::S && step.stall > 0) see_scalar_wait(step, program, line);
 
-  const std::uint32_t blamed = blame_for_start(step, program, block);
-  if (Blame& blame = block.blames[blamed]; step.stall > 0 && blame.left > 0) {
-    false_waits[blame.false_wait][step.core.kind][step.pipe] += std::min(step.stall, blame.left);
-  }
+  const Blame blame = blame_for_start(step, program, block);
+  if (blame.account != nullptr)
+    (*blame.account)[step.core.kind][step.pipe] += std::min<Cycle>(step.stall, blame.most);
   const timing::Link& last = step.end.after;
   const bool ends_with_earlier = last.program == step.program && last.step != step.step;
-  block.blame_of[step.step] = ends_with_earlier ? block.blame_of[last.step] : blamed;
-  if (step.pipe == Pipe::S && step.stall > 0) block.scalar_blame = blamed;
+  const Blame passed = ends_with_earlier ? block.of_pipe[step.pipe] : blame;
+  block.of_pipe[step.pipe] =
+      block.latest[step.step % Running::kRemembered] = {passed.account, passed.most, step.step};
+  if (step.pipe == Pipe::S && step.stall > 0) block.of_scalar = blame;
 
-  if (++block.steps_seen == block.blame_of.size()) block = {};
+  if (++block.steps_seen == program.size()) block = {};
 }
 
-std::uint32_t Profile::blame_for_start(const timing::StepTiming& step,
-                                       const timing::Program& program, Running& block) const {
+inline Profile::Blame Profile::Running::blame_of(timing::Step step, Pipe pipe) const {
+  if (of_pipe[pipe].step == step) return of_pipe[pipe];
+  const Blame& blame = latest[step % kRemembered];
+  return blame.step == step ? blame : Blame{};
+}
+
+inline Profile::Blame Profile::blame_for_start(const timing::StepTiming& step,
+                                               const timing::Program& program,
+                                               const Running& block) {
+  constexpr Cycle kNoLimit = std::numeric_limits<std::uint32_t>::max();
   const timing::Link& after = step.start.after;
   const auto begin = [&](FalseWait false_wait, Cycle most) {
-    block.blames.push_back({false_wait, most});
-    return static_cast<std::uint32_t>(block.blames.size() - 1);
+    return Blame{&false_waits[false_wait], static_cast<std::uint32_t>(std::min(most, kNoLimit))};
   };
-  if (step.op == Op::pipe_barrier && step.pipe == Pipe::S && step.stall > 0) {
-    return begin({step.site, 0}, std::numeric_limits<Cycle>::max());
-  }
-  if (after.cause == Cause::issue) return block.scalar_blame;
-  if (after.program != step.program || after.cause == Cause::signal) return 0;
+  if (step.op == Op::pipe_barrier && step.pipe == Pipe::S && step.stall > 0)
+    return begin({step.site, 0}, kNoLimit);
+  if (after.cause == Cause::issue) return block.of_scalar;
+  if (after.program != step.program || after.cause == Cause::signal) return {};
 
-  const timing::Record& awaited = program.records()[after.step];
+  const timing::Record& awaited = program.record(after.step);
   if (after.cause == Cause::wait && step.stall > 0 &&
-      hands_back(clues_, program.records()[step.step], awaited)) {
+      hands_back(clues_, program.record(step.step), awaited)) {
     return begin({step.site, awaited.site, step.pipe, awaited.pipe}, step.stall);
   }
   // A pipe that works on without a pause has caught up with whatever held it before.
   const bool catches_up = awaited.pipe == step.pipe && awaited.site == step.site;
-  return catches_up ? 0 : block.blame_of[after.step];
+  return catches_up ? Blame{} : block.blame_of(after.step, awaited.pipe);
 }
 
 void Profile::see_scalar_wait(const timing::StepTiming& step, const timing::Program& program,
@@ -106,10 +112,10 @@ void Profile::see_scalar_wait(const timing::StepTiming& step, const timing::Prog
   const timing::Link& after = step.start.after;
   if (step.op == Op::cross_core_wait) line.waited_for_cores += step.stall;
   if (step.op == Op::pipe_barrier) line.waited_at_barriers += step.stall;
-  if (after.cause != Cause::wait || !waits_to_read(program.records()[step.step])) return;
+  if (after.cause != Cause::wait || !waits_to_read(program.record(step.step))) return;
   ++line.waits_to_read;
   line.waited_to_read += step.stall;
-  line.awaited_pipe = program.records()[after.step].pipe;
+  line.awaited_pipe = program.record(after.step).pipe;
 }
 
 void Profile::see_transfer(const timing::StepTiming& step, const timing::Transfer& transfer,

@@ -92,7 +92,8 @@ class Profile {
   std::vector<LineProfile> lines;  ///< By site.
   std::map<CoreId, CoreProfile> cores;
   /// The cycles for which each pipe stood idle in the wake of a false wait.
-  std::map<FalseWait, EnumArray<CoreKind, PerPipe<Cycle>, 3>> false_waits;
+  using Idleness = EnumArray<CoreKind, PerPipe<Cycle>, 3>;
+  std::map<FalseWait, Idleness> false_waits;
   struct TensorUse {
     Index moved = 0;
     std::map<SiteId, Index> fetched;  ///< Bytes that missed L2, by line.
@@ -103,25 +104,31 @@ class Profile {
  private:
   /// One occurrence of a false wait. It cannot have cost more than its own pipe waited.
   struct Blame {
-    FalseWait false_wait;
-    Cycle left = 0;
+    Idleness* account = nullptr;  ///< In `false_waits`.
+    std::uint32_t most = 0;
+    timing::Step step = ~timing::Step{0};  ///< That carries it.
   };
 
-  /// A running block. Each step points to the latest blame on the chain that decided its end.
+  /// A running block. Each step carries the latest blame on the chain that decided its end. A step
+  /// that is waited for long after it was issued has ended by then, so only the latest are kept.
   struct Running {
+    static constexpr std::size_t kRemembered = 512;
+
     CoreProfile* core = nullptr;
-    std::vector<std::uint32_t> blame_of;
-    std::vector<Blame> blames{Blame{}};
-    std::uint32_t scalar_blame = 0;
+    std::vector<Blame> latest;
+    PerPipe<Blame> of_pipe;  ///< Of each pipe's last step.
+    Blame of_scalar;
     std::size_t steps_seen = 0;
+
+    Blame blame_of(timing::Step step, Pipe pipe) const;
   };
 
   static void see_scalar_wait(const timing::StepTiming& step, const timing::Program& program,
                               LineProfile& line);
   void see_transfer(const timing::StepTiming& step, const timing::Transfer& transfer,
                     LineProfile& line);
-  std::uint32_t blame_for_start(const timing::StepTiming& step, const timing::Program& program,
-                                Running& block) const;
+  Blame blame_for_start(const timing::StepTiming& step, const timing::Program& program,
+                        const Running& block);
 
   const timing::Launch& launch_;
   std::uint32_t first_program_;

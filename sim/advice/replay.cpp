@@ -21,13 +21,13 @@ constexpr Index kMostEffortToConfirm = 2'000'000;
 Launch beginning_of(const Launch& launch, double share) {
   std::map<CoreId, double> steps_left;
   for (const BlockProgram& block : launch.programs)
-    steps_left[block.core] += share * static_cast<double>(block.program.records().size());
+    steps_left[block.core] += share * static_cast<double>(block.program.size());
   Launch sample{launch.unit, {}};
   for (const auto& [block, core, program] : launch.programs) {
     double& left = steps_left[core];
     if (left < 1) continue;
     const auto steps =
-        static_cast<timing::Step>(std::min(left, static_cast<double>(program.records().size())));
+        static_cast<timing::Step>(std::min(left, static_cast<double>(program.size())));
     left -= steps;
     sample.programs.push_back({block, core, timing::Editor::part_of(program, 0, 0, steps)});
   }
@@ -43,10 +43,10 @@ Replay::Replay(const Chip& chip, const Launch& launch, const StartingState& star
       cycles_(cycles),
       least_(std::max<Cycle>(200, cycles / 33)) {
   for (const auto& [block, core, program] : launch.programs) {
-    effort_ += std::ssize(program.records());
-    for (const timing::Record& record : program.records()) {
-      if (record.is_transfer)
-        effort_ += program.transfer_of(record).span.total_bytes() / kBytesOfAStep;
+    effort_ += program.size();
+    for (timing::Step step = 0; step < program.size(); ++step) {
+      if (const timing::Record& record = program.record(step); record.is_transfer)
+        effort_ += program.shape_of(record).span.total_bytes() / kBytesOfAStep;
     }
   }
 }

@@ -21,14 +21,13 @@ constexpr Index kPartsOfATile = 240;
 /// Where each turn of the outermost loop begins. The loop is known by its first line, which is the
 /// first that comes again in the program's far half.
 std::vector<Step> turns_of(const Program& program) {
-  const std::vector<timing::Record>& records = program.records();
   std::unordered_map<SiteId, std::size_t> last_use;
-  for (std::size_t step = 0; step < records.size(); ++step) last_use[records[step].site] = step;
+  for (Step step = 0; step < program.size(); ++step) last_use[program.record(step).site] = step;
   std::vector<Step> turns;
-  for (Step step = 0; step < records.size(); ++step) {
-    const SiteId site = records[step].site;
-    if (turns.empty() ? 2 * (last_use[site] - step) > records.size() - step
-                      : site == records[turns[0]].site) {
+  for (Step step = 0; step < program.size(); ++step) {
+    const SiteId site = program.record(step).site;
+    if (turns.empty() ? 2 * (last_use[site] - step) > program.size() - step
+                      : site == program.record(turns[0]).site) {
       turns.push_back(step);
     }
   }
@@ -37,9 +36,11 @@ std::vector<Step> turns_of(const Program& program) {
 
 double work_of(const Program& program) {
   double work = 1;
-  for (Step step = 0; step < program.records().size(); ++step)
-    work += static_cast<double>(program.unhindered_work(step) + program.records()[step].latency);
-  for (const timing::Delay& delay : program.delays()) work += delay.cycles;
+  for (Step step = 0; step < program.size(); ++step) {
+    const auto& pattern = program.steps().pattern(step);
+    work +=
+        static_cast<double>(program.unhindered_work(step) + pattern.record.latency + pattern.delay);
+  }
   return work;
 }
 
@@ -77,7 +78,7 @@ Program share_of(const Program& program, double from, double to) {
     return smaller;
   }
   const auto count = static_cast<double>(turns.size());
-  turns.push_back(static_cast<Step>(program.records().size()));
+  turns.push_back(program.size());
   return timing::Editor::part_of(program, turns[0], turns[std::lround(from * count)],
                                  turns[std::lround(to * count)]);
 }

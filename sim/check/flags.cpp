@@ -35,6 +35,11 @@ Step Flags::take(const isa::Flag& flag) {
   return step;
 }
 
+void Flags::list_setters(std::vector<Step>& steps) const {
+  for (const auto& [flag, state] : states_)
+    steps.insert(steps.end(), state.fired.begin(), state.fired.end());
+}
+
 Flags::Pending Flags::pending(Pipe from, Pipe to, Step after) const {
   Pending pending;
   Step earliest = ~Step{0};

@@ -30,6 +30,8 @@ class Flags {
   /// The step that set it.
   Step take(const isa::Flag& flag);
 
+  /// Adds the steps whose sets no wait has taken yet.
+  void list_setters(std::vector<Step>& steps) const;
   Pending pending(Pipe from, Pipe to, Step after) const;
 
   /// A line for a deadlock, on a wait that is stuck. Adds the flag's last set to `mentions`.

@@ -1,5 +1,6 @@
 #include "check/gm_hazards.hpp"
 
+#include <queue>
 #include <set>
 #include <utility>
 
@@ -46,11 +47,44 @@ struct Reach {
   }
 };
 
-void sweep(std::vector<Run>& runs, const GmFootprint::Tensor& tensor, FindingLog& log) {
-  std::ranges::stable_sort(runs, {}, [](const Run& run) { return run.bytes.begin; });
+/// The touches of one tensor, each with its group.
+using Owned = std::vector<std::pair<const GmFootprint::Touch*, Index>>;
+
+/// Visits the runs of all touches by address, and those at one address in the order of the touches.
+/// A large matrix has many millions of runs, so they are merged and never listed.
+template <class Visit>
+void for_each_run_in_order(const Owned& touches, const Visit& visit) {
+  struct Cursor {
+    Index at;
+    std::size_t touch;
+    Index runs_left;
+
+    auto operator<=>(const Cursor&) const = default;
+  };
+  std::vector<Cursor> unopened;
+  unopened.reserve(touches.size());
+  for (std::size_t i = 0; i < touches.size(); ++i) {
+    const Span& span = touches[i].first->span;
+    for (Index outer = 0; outer < span.outer_count; ++outer)
+      unopened.push_back({span.start + outer * span.outer_stride, i, span.count});
+  }
+  std::ranges::sort(unopened, std::greater{});
+
+  std::priority_queue<Cursor, std::vector<Cursor>, std::greater<>> open;
+  while (!open.empty() || !unopened.empty()) {
+    const bool opens = open.empty() || (!unopened.empty() && unopened.back() < open.top());
+    const auto [at, number, runs_left] = opens ? unopened.back() : open.top();
+    opens ? unopened.pop_back() : open.pop();
+    const auto [touch, owner] = touches[number];
+    visit(Run{{at, at + touch->span.bytes}, touch, owner});
+    if (runs_left > 1) open.push({at + touch->span.stride, number, runs_left - 1});
+  }
+}
+
+void sweep(const Owned& touches, const GmFootprint::Tensor& tensor, FindingLog& log) {
   EnumArray<Use, Reach, 4> reach;
   std::set<std::pair<const void*, const void*>> reported;
-  for (const Run& run : runs) {
+  for_each_run_in_order(touches, [&](const Run& run) {
     for (const Use use : {Use::write, Use::add, Use::read}) {
       const Run& other = reach[use].other_than(run.owner);
       if (!clash(use, run.touch->use) || other.bytes.end <= run.bytes.begin) continue;
@@ -68,15 +102,16 @@ void sweep(std::vector<Run>& runs, const GmFootprint::Tensor& tensor, FindingLog
       (tensor.by_line ? report_shared_line : report_race_between_cores)(race, log);
     }
     reach[run.touch->use].add(run);
-  }
+  });
 }
 
 /// A copy that fills part of a line, while another core's scalar stores go to the rest of it.
-void find_copies_in_lines(std::vector<Run>& lines, const std::vector<Run>& runs,
-                          const Operand& tensor, FindingLog& log) {
-  std::ranges::stable_sort(lines, {}, [](const Run& line) { return line.bytes.begin; });
-  for (const Run& run : runs) {
-    if (run.touch->use == Use::read || run.touch->where.op == Op::scalar_write) continue;
+void find_copies_in_lines(const Owned& stores, const Owned& touches, const Operand& tensor,
+                          FindingLog& log) {
+  std::vector<Run> lines;
+  for_each_run_in_order(stores, [&](const Run& line) { lines.push_back(line); });
+  for_each_run_in_order(touches, [&](const Run& run) {
+    if (run.touch->use == Use::read || run.touch->where.op == Op::scalar_write) return;
     for (const Index edge : {run.bytes.begin, run.bytes.end}) {
       const auto after = std::ranges::upper_bound(lines, edge, {},
                                                   [](const Run& line) { return line.bytes.begin; });
@@ -93,7 +128,7 @@ void find_copies_in_lines(std::vector<Run>& lines, const std::vector<Run>& runs,
                            inside(tensor, {start, start + isa::kScalarLineBytes})},
                           log);
     }
-  }
+  });
 }
 
 }  // namespace
@@ -157,7 +192,8 @@ void GmHazards::touch(const isa::Footprint& footprint, bool cached, const Orderi
                   part};
     };
     enter(accesses, span, mark, [&](Mark earlier, ByteRange part) {
-      if (earlier.member == mark.member) hazards.meet({earlier.step, earlier.use, &access, part});
+      if (earlier.member == mark.member)
+        hazards.meet({{earlier.step, earlier.slot}, earlier.use, &access, part});
       if (!is_new_race(earlier)) return;
       const bool reads_a_mark =
           access.use == Use::read && marks.is_mark(earlier.member, earlier.step);
@@ -224,28 +260,21 @@ void find_races_between(const std::vector<GmFootprint>& groups, FindingLog& log)
     return std::ranges::any_of(part.tensor->touches,
                                [](const auto& touch) { return touch.use != Use::read; });
   };
-  const auto runs_of = [](const std::vector<Part>& parts) {
-    Index count = 0;
+  const auto touches_of = [](const std::vector<Part>& parts) {
+    Owned touches;
     for (const Part& part : parts) {
-      for (const GmFootprint::Touch& touch : part.tensor->touches) count += touch.span.runs();
+      for (const GmFootprint::Touch& touch : part.tensor->touches)
+        touches.emplace_back(&touch, part.group);
     }
-    std::vector<Run> runs;
-    runs.reserve(count);
-    for (const Part& part : parts) {
-      for (const GmFootprint::Touch& touch : part.tensor->touches) {
-        touch.span.for_each_run([&](ByteRange run) { runs.push_back({run, &touch, part.group}); });
-      }
-    }
-    return runs;
+    return touches;
   };
   for (const auto& [key, parts] : parts_by_tensor) {
     if (parts.size() < 2 || std::ranges::none_of(parts, changes)) continue;
-    std::vector<Run> runs = runs_of(parts);
-    sweep(runs, *parts[0].tensor, log);
+    const Owned touches = touches_of(parts);
+    sweep(touches, *parts[0].tensor, log);
     const auto lines = parts_by_tensor.find({key.first, true});
     if (key.second || lines == parts_by_tensor.end()) continue;
-    std::vector<Run> stored = runs_of(lines->second);
-    find_copies_in_lines(stored, runs, parts[0].tensor->operand, log);
+    find_copies_in_lines(touches_of(lines->second), touches, parts[0].tensor->operand, log);
   }
 }
 

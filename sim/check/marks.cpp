@@ -22,9 +22,12 @@ bool may_be_mark(const isa::Access& access) {
 }
 
 Index PollDetector::see(const isa::Footprint& footprint, SiteId site) {
+  if (footprint.accesses.empty()) return 0;
+  digest_ += digest_of(site, static_cast<Index>(footprint.places));
+  if (!footprint.reaches_gm && footprint.op != Op::scalar_read) return 0;
+
   const isa::Access* read = nullptr;
   for (const isa::Access& access : footprint.accesses) {
-    digest_ += digest_of(site, access.span.start);
     if (access.operand.buffer() != Buffer::GM || access.operand.tensor->read_only) continue;
     if (access.use != isa::Use::read) {
       anchor_ = turns_ = 0;

@@ -1,5 +1,7 @@
 #include "check/ordering.hpp"
 
+#include <span>
+
 namespace tiksim::check {
 
 void merge(Knowledge& into, const Knowledge& from) {
@@ -7,42 +9,39 @@ void merge(Knowledge& into, const Knowledge& from) {
   for (std::size_t member = 0; member < from.size(); ++member) into[member].merge(from[member]);
 }
 
-Step Ordering::issue(const Where& where, const isa::Footprint& footprint, Sync sync) {
-  Record& record = records_.emplace_back();
-  record.where = where;
-  record.sync = sync;
-  record.chained = footprint.chained;
-  record.unit_flag = footprint.unit_flag;
-  return issued() - 1;
+const Ordering::Record& Ordering::remembered(Step step) const {
+  const auto found = std::ranges::lower_bound(wanted_, step, {}, &Record::step);
+  if (found != wanted_.end() && found->step == step) return *found;
+  return *std::ranges::lower_bound(pinned_, step, {}, &Record::step);
 }
 
-void Ordering::start(Step step) {
-  current_ = step;
-  pipe_ = records_[step].where.pipe;
-  pipes_[pipe_].merge(pipes_[Pipe::S]);
-  pipes_[pipe_].below[Clock::kIssue] = pipes_[Pipe::S].below[Clock::kIssue] = issued();
+void Ordering::forget_all_but(std::vector<Step> wanted) {
+  wanted.insert(wanted.end(), last_finished_.slots.begin(), last_finished_.slots.end());
+  std::ranges::sort(wanted);
+  wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
+  std::vector<Record> kept;
+  kept.reserve(wanted.size());
+  for (const Step step : wanted) kept.push_back((*this)[step]);
+  wanted_ = std::move(kept);
+  for (const Record& record : std::span(recent_).first(recent_steps())) {
+    if (record.is_pinned) pinned_.push_back(record);
+  }
+  first_recent_ = issued_;
 }
 
 Clock Ordering::finished() const {
   Clock finished = clock();
-  finished.below[records_[current_].slot()] = current_ + 1;
+  finished.below[current_record().slot()] = current_ + 1;
   return finished;
 }
 
-void Ordering::finish() {
-  Record& record = records_[current_];
-  record.finished = clock();
-  record.finished.below[record.slot()] = current_ + 1;
-  last_finished_[pipe_] = current_;
-}
-
 bool Ordering::fenced(Step earlier) const {
-  const Record& record = records_[earlier];
+  const Record& record = (*this)[earlier];
   return pipes_[record.where.pipe].covers(record.slot(), earlier);
 }
 
 void Ordering::take_over_from(Step earlier) {
-  Clock finished = records_[earlier].finished;
+  Clock finished = (*this)[earlier].finished;
   finished.below[static_cast<std::size_t>(Pipe::FIX)] = 0;
   pipes_[pipe_].merge(finished);
 }

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
 #include <vector>
 
-#include "check/paged_list.hpp"
 #include "check/sites.hpp"
 #include "isa/footprint.hpp"
 
@@ -13,6 +13,9 @@ namespace tiksim::check {
 
 /// An instruction's place in its core's program, from 0.
 using Step = std::uint32_t;
+
+/// Of one core in one block. A step has to leave three bits free in a `StepMark`.
+inline constexpr Index kMostSteps = 500'000'000;
 
 /// A vector clock over one core. A pipe finishes its steps in order, so one bound serves for all.
 struct Clock {
@@ -22,9 +25,13 @@ struct Clock {
 
   std::array<Step, kPipes.size() + 1> below{};
 
+  static Pipe pipe_of(std::size_t slot) { return slot == kIssue ? Pipe::S : kPipes[slot]; }
+
   bool covers(std::size_t slot, Step step) const { return step < below[slot]; }
   void merge(const Clock& other) {
-    for (std::size_t i = 0; i < below.size(); ++i) below[i] = std::max(below[i], other.below[i]);
+    const Clock from = other;  // The compiler uses vectors only where the two cannot overlap.
+    for (std::size_t i = 0; i < below.size(); ++i)
+      below[i] = std::max<std::int32_t>(below[i], from.below[i]);
   }
 };
 
@@ -49,9 +56,11 @@ class Ordering {
   struct Record {
     Clock finished;  ///< What has finished once this step has.
     Where where;
+    Step step;
     Sync sync;
     bool chained;
     bool unit_flag;
+    bool is_pinned = false;
 
     bool manual() const { return sync != Sync::automatic; }
     bool compiled() const { return sync == Sync::compiler || sync == Sync::doubtful; }
@@ -63,20 +72,28 @@ class Ordering {
   explicit Ordering(std::size_t member) : member_(member) {}
 
   Step issue(const Where& where, const isa::Footprint& footprint, Sync sync);
-  const Record& operator[](Step step) const { return records_[step]; }
-  Step issued() const { return static_cast<Step>(records_.size()); }
+  /// The reference lasts until the next step issues.
+  const Record& operator[](Step step) const {
+    return step >= first_recent_ ? recent_[step - first_recent_] : remembered(step);
+  }
+  Step issued() const { return issued_; }
   std::size_t member() const { return member_; }
+
+  /// A long program would fill the host's memory with records that nothing asks for again. This
+  /// drops all but those of `wanted`, and those that are pinned. Every step must have finished.
+  void forget_all_but(std::vector<Step> wanted);
+  void pin_current() { recent_[current_ - first_recent_].is_pinned = true; }
+  std::size_t recent_steps() const { return issued_ - first_recent_; }
 
   /// Makes `step` the current one. A held step starts later than it was issued.
   void start(Step step);
   Step current() const { return current_; }
+  const Record& current_record() const { return recent_[current_ - first_recent_]; }
   void finish();
 
   /// Whether the current step starts after `earlier` has finished.
-  bool follows(Step earlier) const {
-    const Record& record = records_[earlier];
-    return clock().covers(record.slot(), earlier) ||
-           (record.where.pipe == Pipe::S && pipe_ == Pipe::S);
+  bool follows(std::size_t slot, Step earlier) const {
+    return clock().covers(slot, earlier) || (pipe_ == Pipe::S && Clock::pipe_of(slot) == Pipe::S);
   }
   /// The same for a step of another member.
   bool follows(std::size_t member, std::size_t slot, Step earlier) const {
@@ -86,7 +103,7 @@ class Ordering {
   bool fenced(Step earlier) const;
 
   /// From the current step on, its pipe starts after `earlier` has finished.
-  void wait_for(Step earlier) { pipes_[pipe_].merge(records_[earlier].finished); }
+  void wait_for(Step earlier) { pipes_[pipe_].merge((*this)[earlier].finished); }
   /// The same under the unit flag, where a fixpipe may still be draining other tiles.
   void take_over_from(Step earlier);
   /// As if a barrier on its pipe stood before the current step, which is not the pipe's first.
@@ -104,9 +121,14 @@ class Ordering {
  private:
   const Clock& clock() const { return pipes_[pipe_]; }
   Clock finished() const;
+  const Record& remembered(Step step) const;
 
   std::size_t member_;
-  PagedList<Record> records_;
+  std::vector<Record> recent_;  // From `first_recent_` on. It may be longer than what is in use.
+  std::vector<Record> wanted_;  // The older ones, in order.
+  std::deque<Record> pinned_;   // The same.
+  Step first_recent_ = 0;
+  Step issued_ = 0;
   PerPipe<Clock> pipes_;  // The scalar pipe's holds for everything that is issued later.
   PerPipe<Step> last_finished_;
   Knowledge others_;
@@ -114,5 +136,31 @@ class Ordering {
   Step last_drain_ = 0;
   Pipe pipe_ = Pipe::S;
 };
+
+inline Step Ordering::issue(const Where& where, const isa::Footprint& footprint, Sync sync) {
+  if (recent_steps() == recent_.size()) recent_.emplace_back();
+  Record& record = recent_[recent_steps()];
+  record.where = where;
+  record.step = issued_;
+  record.sync = sync;
+  record.chained = footprint.chained;
+  record.unit_flag = footprint.unit_flag;
+  record.is_pinned = false;
+  return issued_++;
+}
+
+inline void Ordering::start(Step step) {
+  current_ = step;
+  pipe_ = current_record().where.pipe;
+  pipes_[pipe_].merge(pipes_[Pipe::S]);
+  pipes_[pipe_].below[Clock::kIssue] = pipes_[Pipe::S].below[Clock::kIssue] = issued();
+}
+
+inline void Ordering::finish() {
+  Record& record = recent_[current_ - first_recent_];
+  record.finished = clock();
+  record.finished.below[record.slot()] = current_ + 1;
+  last_finished_[pipe_] = current_;
+}
 
 }  // namespace tiksim::check

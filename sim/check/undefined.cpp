@@ -75,16 +75,6 @@ class Taint {
 
 }  // namespace
 
-Tag worst_source(const isa::Footprint& footprint, TagStore& tags) {
-  Tag worst = kDefined;
-  for (const isa::Access& access : footprint.accesses) {
-    if (access.use != Use::read && access.use != Use::add) continue;
-    worst = std::max(worst, tags.worst(access.operand, access.span));
-    if (is_undefined(worst)) break;
-  }
-  return worst;
-}
-
 void tag_results(const Tagging& tagging, const Chip& chip, Origins& origins, TagStore& tags) {
   const isa::Footprint& footprint = tagging.footprint;
   Taint taint(tags, footprint.computes);

@@ -19,14 +19,11 @@ class TagStore {
   virtual const std::byte* peek(const Operand& operand) = 0;
 };
 
-/// The worst tag among the bytes that an instruction reads.
-Tag worst_source(const isa::Footprint& footprint, TagStore& tags);
-
 struct Tagging {
   const isa::Instruction& instruction;
   const isa::Footprint& footprint;
   const Where& where;
-  Tag sources;  ///< From `worst_source`.
+  Tag sources;  ///< The worst among the bytes that the instruction reads.
   Tag clean;    ///< For results that depend on no undefined byte.
 };
 

@@ -9,6 +9,7 @@ namespace {
 constexpr std::size_t kDifferencesKept = 5;
 
 constexpr std::size_t kNearby = 256;
+constexpr Index kElementsInAPart = Index{1} << 24;
 
 Tolerance default_tolerance(DType type) {
   if (!is_float(type)) return {.nearby_limit = 0};
@@ -31,6 +32,38 @@ double nearby_size(std::span<const double> expected, std::size_t flat) {
   return *percentile;
 }
 
+/// `expected` starts at element `first`. `largest` is of all expected values.
+void compare_part(const Array& got, Index first, std::span<const double> expected, double largest,
+                  Comparison& result) {
+  const Tolerance& tolerance = *result.tolerance;
+  const double floor = tolerance.absolute + tolerance.of_largest * largest;
+  const std::vector<double> values = got.to_doubles(first, std::ssize(expected));
+  std::optional<double> nearby;  // Found only where it is needed, since it takes a sort.
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (i % kNearby == 0) nearby.reset();
+    const double value = values[i];
+    const double wanted = expected[i];
+    if (value == wanted || (std::isnan(value) && std::isnan(wanted))) continue;
+    if (const double error = std::abs(value - wanted); std::isfinite(error)) {
+      result.max_error = std::max(result.max_error, error);
+      const double excess = error - (floor + tolerance.relative * std::abs(wanted));
+      if (excess <= 0) continue;
+      if (!nearby) nearby = tolerance.of_nearby > 0 ? nearby_size(expected, i) : 0;
+      if (excess <= std::min(tolerance.of_nearby * *nearby, tolerance.nearby_limit)) continue;
+    } else {
+      ++result.non_finite;
+    }
+
+    const Shape index = unravel(first + static_cast<Index>(i), got.shape());
+    if (result.mismatches++ == 0) result.lowest = result.highest = index;
+    if (result.first.size() < kDifferencesKept) result.first.push_back({index, value, wanted});
+    for (std::size_t axis = 0; axis < index.size(); ++axis) {
+      result.lowest[axis] = std::min(result.lowest[axis], index[axis]);
+      result.highest[axis] = std::max(result.highest[axis], index[axis]);
+    }
+  }
+}
+
 }  // namespace
 
 Tolerance file_tolerance(DType type, const Tolerance& declared) {
@@ -40,7 +73,7 @@ Tolerance file_tolerance(DType type, const Tolerance& declared) {
           std::max(usual.nearby_limit, declared.of_nearby > 0 ? declared.nearby_limit : 0)};
 }
 
-Comparison compare(const std::string& tensor, const Array& got, std::span<const double> expected,
+Comparison compare(const std::string& tensor, const Array& got, const ExpectedParts& expected,
                    Tolerance tolerance, std::string against) {
   Comparison result;
   result.tensor = tensor;
@@ -48,38 +81,27 @@ Comparison compare(const std::string& tensor, const Array& got, std::span<const 
   result.elements = got.size();
   result.tolerance = tolerance;
 
+  const Index step = round_up(kElementsInAPart, expected.unit);
+  const auto part_at = [&](Index first) {
+    return expected.part(first, std::min(step, got.size() - first));
+  };
   double largest = 0;
-  for (const double value : expected) {
-    if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
-  }
-  const double floor = tolerance.absolute + tolerance.of_largest * largest;
-
-  std::optional<double> nearby;  // Found only where it is needed, since it takes a sort.
-  const std::vector<double> values = got.to_doubles();
-  for (std::size_t flat = 0; flat < values.size(); ++flat) {
-    if (flat % kNearby == 0) nearby.reset();
-    const double value = values[flat];
-    const double wanted = expected[flat];
-    if (value == wanted || (std::isnan(value) && std::isnan(wanted))) continue;
-    if (const double error = std::abs(value - wanted); std::isfinite(error)) {
-      result.max_error = std::max(result.max_error, error);
-      const double excess = error - (floor + tolerance.relative * std::abs(wanted));
-      if (excess <= 0) continue;
-      if (!nearby) nearby = tolerance.of_nearby > 0 ? nearby_size(expected, flat) : 0;
-      if (excess <= std::min(tolerance.of_nearby * *nearby, tolerance.nearby_limit)) continue;
-    } else {
-      ++result.non_finite;
-    }
-
-    const Shape index = unravel(static_cast<Index>(flat), got.shape());
-    if (result.mismatches++ == 0) result.lowest = result.highest = index;
-    if (result.first.size() < kDifferencesKept) result.first.push_back({index, value, wanted});
-    for (std::size_t axis = 0; axis < index.size(); ++axis) {
-      result.lowest[axis] = std::min(result.lowest[axis], index[axis]);
-      result.highest[axis] = std::max(result.highest[axis], index[axis]);
+  for (Index first = 0; tolerance.of_largest != 0 && first < got.size(); first += step) {
+    for (const double value : part_at(first)) {
+      if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
     }
   }
+  for (Index first = 0; first < got.size(); first += step)
+    compare_part(got, first, part_at(first), largest, result);
   return result;
+}
+
+Comparison compare(const std::string& tensor, const Array& got, std::span<const double> expected,
+                   Tolerance tolerance, std::string against) {
+  const auto part = [&](Index first, Index count) {
+    return std::vector(expected.begin() + first, expected.begin() + first + count);
+  };
+  return compare(tensor, got, ExpectedParts{part}, tolerance, std::move(against));
 }
 
 bool Report::passed() const {

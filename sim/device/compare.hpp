@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "tiksim/report.hpp"
@@ -12,7 +13,15 @@ namespace tiksim {
 /// for f16. Integers must be equal.
 Tolerance file_tolerance(DType type, const Tolerance& declared);
 
+/// Expected values, a part at a time, since all of them as doubles would dwarf the tensor.
+struct ExpectedParts {
+  std::function<std::vector<double>(Index first, Index count)> part;
+  Index unit = 1;  ///< Parts are whole multiples of so many elements.
+};
+
 /// A NaN or an infinity matches only its like.
+Comparison compare(const std::string& tensor, const Array& got, const ExpectedParts& expected,
+                   Tolerance tolerance, std::string against);
 Comparison compare(const std::string& tensor, const Array& got, std::span<const double> expected,
                    Tolerance tolerance, std::string against);
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "chip/figures.hpp"
-#include "device/compare.hpp"
 #include "device/kernel_threw.hpp"
 #include "exec/kernel_exception.hpp"
 #include "tiksim/tensor_file.hpp"
@@ -127,7 +126,7 @@ Array& KernelRun::writable(const Operand& operand) {
 void KernelRun::reference(const Operand& output, Tolerance tolerance,
                           const std::function<std::vector<double>()>& expected) {
   exec::GmTensor& tensor = gm_tensor(output);
-  Reference& reference = references_.emplace_back(Reference{&tensor, tolerance, {}});
+  Reference& reference = references_.emplace_back(Reference{&tensor, tolerance});
   if (!computes_values() || !options_.verify) return;
   reference.expected = expected();
   const TensorInfo& info = tensor.info();
@@ -136,6 +135,30 @@ void KernelRun::reference(const Operand& output, Tolerance tolerance,
         fmt::format("the reference for {} gives {} values, but its shape is {}", info.name,
                     reference.expected->size(), to_string(info.shape)));
   }
+}
+
+void KernelRun::reference(const Operand& output, Tolerance tolerance,
+                          const ExpectedParts& expected) {
+  exec::GmTensor& tensor = gm_tensor(output);
+  const std::string& name = tensor.info().name;
+  if (expected.unit < 1) throw std::invalid_argument("the unit of a reference must be at least 1");
+  Reference& reference = references_.emplace_back(Reference{&tensor, tolerance});
+  if (!computes_values() || !options_.verify) return;
+  const auto checked_part = [&](Index first, Index count) {
+    std::vector<double> part = expected.part(first, count);
+    if (std::ssize(part) == count) return part;
+    throw std::invalid_argument(fmt::format(
+        "the reference for {} gives {} values, where {} are asked for", name, part.size(), count));
+  };
+  reference.compared = compare(name, tensor.array(), {checked_part, expected.unit},
+                               as_asked(name, tolerance), "host reference");
+}
+
+void KernelRun::allow_instructions(Index count) {
+  constexpr Index kBeyondReach = Index{1} << 50;
+  if (options_.fixes_max_instructions || options_.max_instructions != kUsualMaxInstructions) return;
+  allowed_instructions_ += std::clamp<Index>(count, 0, kBeyondReach - allowed_instructions_);
+  session_.machine().max_instructions = std::max(kUsualMaxInstructions, allowed_instructions_);
 }
 
 bool KernelRun::run_body() {
@@ -219,22 +242,23 @@ Result KernelRun::run() {
   return result;
 }
 
+Tolerance KernelRun::as_asked(const std::string& output, Tolerance tolerance) const {
+  const Closeness own =
+      options_.compare.contains(output) ? options_.compare.at(output) : Closeness{};
+  const auto rtol = own.rtol ? own.rtol : options_.rtol;
+  const auto atol = own.atol ? own.atol : options_.atol;
+  if (!rtol && !atol) return tolerance;
+  return {atol.value_or(tolerance.absolute), rtol.value_or(tolerance.relative)};
+}
+
 void KernelRun::compare_results() {
   if (!computes_values()) {
     if (!options_.expect.empty())
       report_.notes.emplace_back("--timing-only compares no expected values");
     return;
   }
-  const auto as_asked = [&](const std::string& output, Tolerance tolerance) {
-    const Closeness own =
-        options_.compare.contains(output) ? options_.compare.at(output) : Closeness{};
-    const auto rtol = own.rtol ? own.rtol : options_.rtol;
-    const auto atol = own.atol ? own.atol : options_.atol;
-    if (rtol || atol)
-      tolerance = {atol.value_or(tolerance.absolute), rtol.value_or(tolerance.relative)};
-    return tolerance;
-  };
-  for (const auto& [tensor, tolerance, expected] : references_) {
+  for (const auto& [tensor, tolerance, expected, compared] : references_) {
+    if (compared) report_.comparisons.push_back(*compared);
     if (!expected) continue;
     report_.comparisons.push_back(compare(tensor->info().name, tensor->array(), *expected,
                                           as_asked(tensor->info().name, tolerance),
@@ -252,7 +276,8 @@ void KernelRun::compare_results() {
                         : conform(std::get<Array>(given->second), wanted, origin, report_.notes);
     const auto declared = std::ranges::find(references_, tensor, &Reference::tensor);
     report_.comparisons.push_back(compare(
-        info.name, tensor->array(), expected.to_doubles(),
+        info.name, tensor->array(),
+        ExpectedParts{[&](Index first, Index count) { return expected.to_doubles(first, count); }},
         as_asked(info.name,
                  file_tolerance(info.dtype,
                                 declared != references_.end() ? declared->tolerance : Tolerance{})),

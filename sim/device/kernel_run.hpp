@@ -2,6 +2,7 @@
 // and compares the results. The device itself is the session.
 #pragma once
 
+#include "device/compare.hpp"
 #include "device/gm_tensors.hpp"
 #include "device/parameters.hpp"
 
@@ -44,12 +45,15 @@ class KernelRun {
   Array& writable(const Operand& operand);
   void reference(const Operand& output, Tolerance tolerance,
                  const std::function<std::vector<double>()>& expected);
+  void reference(const Operand& output, Tolerance tolerance, const ExpectedParts& expected);
+  void allow_instructions(Index count);
 
  private:
   struct Reference {
     exec::GmTensor* tensor;
     Tolerance tolerance;
-    std::optional<std::vector<double>> expected;
+    std::optional<std::vector<double>> expected = {};
+    std::optional<Comparison> compared = {};  ///< Already, as it came in parts.
   };
 
   exec::GmTensor& gm_tensor(const Operand& operand);
@@ -58,6 +62,8 @@ class KernelRun {
   KernelDescription description() const;
   /// The first name of the request that `kernel` does not know, as a message.
   std::optional<std::string> unknown_name(const KernelDescription& kernel) const;
+  /// With what the user has set in its place.
+  Tolerance as_asked(const std::string& output, Tolerance tolerance) const;
   void compare_results();
 
   std::string name_;
@@ -72,6 +78,7 @@ class KernelRun {
 
   HostStep::Tensors writable_;
   std::vector<Reference> references_;
+  Index allowed_instructions_ = 0;
   Index launches_ = 0;  // Also while describing, when the session sees none.
 };
 

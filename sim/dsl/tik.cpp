@@ -140,6 +140,8 @@ PerBuffer<Index> Tik::buffer_use(Unit unit, const Body& body) const {
   return tally.peak_bytes;
 }
 
+void Tik::allow_instructions(Index count) const { run_.allow_instructions(count); }
+
 void Tik::host_step(std::string_view name, const HostAccess& access,
                     const std::function<void()>& step, Source at) {
   run_.host_step(name, {access.reads.begin(), access.reads.end()},
@@ -159,6 +161,11 @@ bool Tik::computes_values() const { return run_.computes_values(); }
 void Tik::reference(const Gm<>& output, Tolerance tolerance,
                     const std::function<std::vector<double>()>& expected) {
   run_.reference(output, tolerance, expected);
+}
+
+void Tik::reference_in_parts(const Gm<>& output, Tolerance tolerance, Index unit,
+                             const std::function<std::vector<double>(Index, Index)>& expected) {
+  run_.reference(output, tolerance, ExpectedParts{expected, unit});
 }
 
 void Tik::figure(std::string_view name, const ParamValue& value) {

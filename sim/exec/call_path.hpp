@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <unordered_map>
 #include <vector>
@@ -13,10 +14,22 @@ class CallPath {
  public:
   explicit CallPath(check::Sites& sites) : sites_(sites) {}
 
-  void push(check::Place caller) { frames_.push_back(site_of(caller)); }
+  /// For the next core.
+  void restart() {
+    frames_.resize(1);
+    std::ranges::fill(executions_, 0);
+  }
+
+  void push(const check::Place& caller) { frames_.push_back(site_of(caller)); }
   void pop() { frames_.pop_back(); }
 
-  SiteId site_of(check::Place at);
+  SiteId site_of(const check::Place& at) {
+    const Key key{at.file, at.call, std::uint64_t{frames_.back()} << 32U | at.line};
+    auto& recent = recent_[Hash{}(key) >> (64 - kRecentBits)];
+    if (recent.first != key) [[unlikely]]
+      recent = {key, look_up(key, at)};
+    return recent.second;
+  }
   /// Counts an execution, and gives how many came before.
   std::uint32_t count(SiteId site) { return executions_[site]++; }
 
@@ -36,6 +49,8 @@ class CallPath {
     }
   };
   static constexpr unsigned kRecentBits = 10;
+
+  SiteId look_up(const Key& key, const check::Place& at);
 
   check::Sites& sites_;
   std::vector<SiteId> frames_{check::kKernelFrame};

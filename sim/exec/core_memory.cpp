@@ -68,10 +68,46 @@ void CoreMemory::find_undefined(const Operand& operand, ByteRange range,
 }
 
 void CoreMemory::assign(const Operand& operand, const Span& span, Tag tag) {
-  if (operand.buffer() != Buffer::GM) return buffers_[operand.buffer()].tags.assign(span, tag);
-  GmTensor& tensor = machine_.gm_tensor(operand);
-  tensor.assign(span, tag);
-  tensor.note_store_by_core();
+  if (operand.buffer() == Buffer::GM) {
+    GmTensor& tensor = machine_.gm_tensor(operand);
+    tensor.assign(span, tag);
+    return tensor.note_store_by_core();
+  }
+  buffers_[operand.buffer()].tags.assign(span, tag);
+  cells_.for_each_along(operand.buffer(), span,
+                        [](check::Cell& cell, ByteRange) { cell.tag = check::Cell::kUnknown; });
+}
+
+Tag CoreMemory::worst_source(const check::Touches& touches) {
+  Tag of_all = kDefined;
+  for (const auto& [access, region, use, rewritten] : touches) {
+    if (use != isa::Use::read && use != isa::Use::add) continue;
+    Tag tag = region != nullptr ? kDefined : check::Cell::kUnknown;
+    if (region != nullptr)
+      cells_.for_each(*region, [&](const check::Cell& cell) { tag = std::max(tag, cell.tag); });
+    if (is_undefined(tag)) {
+      tag = worst(access->operand, access->span);
+      if (is_undefined(tag)) return tag;
+      if (tag == kDefined && region != nullptr)
+        cells_.for_each(*region, [](check::Cell& cell) { cell.tag = kDefined; });
+    }
+    of_all = std::max(of_all, tag);
+  }
+  return of_all;
+}
+
+void CoreMemory::tag_results(const check::Touches& touches, Tag tag) {
+  for (const auto& [access, region, use, rewritten] : touches) {
+    if (use == isa::Use::read) continue;
+    if (region == nullptr) {
+      assign(access->operand, access->span, tag);
+      continue;
+    }
+    bool changes = false;
+    cells_.for_each(*region,
+                    [&](check::Cell& cell) { changes |= std::exchange(cell.tag, tag) != tag; });
+    if (changes) buffers_[access->operand.buffer()].tags.assign(access->span, tag);
+  }
 }
 
 const std::byte* CoreMemory::peek(const Operand& operand) {

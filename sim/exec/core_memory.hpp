@@ -4,6 +4,7 @@
 #include <array>
 #include <vector>
 
+#include "check/cells.hpp"
 #include "check/undefined.hpp"
 #include "exec/machine.hpp"
 
@@ -11,7 +12,7 @@ namespace tiksim::exec {
 
 class CoreMemory final : public check::TagStore {
  public:
-  explicit CoreMemory(Machine& machine) : machine_(machine) {}
+  CoreMemory(Machine& machine, check::Cells& cells) : machine_(machine), cells_(cells) {}
   CoreMemory(const CoreMemory&) = delete;
   CoreMemory& operator=(const CoreMemory&) = delete;
   ~CoreMemory() override;
@@ -33,6 +34,12 @@ class CoreMemory final : public check::TagStore {
   void assign(const Operand& operand, const Span& span, Tag tag) override;
   const std::byte* peek(const Operand& operand) override;
 
+  // The usual case of the above. Cells keep a copy of their tags, which in a loop seldom change.
+
+  /// The worst tag among the bytes that an instruction reads.
+  Tag worst_source(const check::Touches& touches);
+  void tag_results(const check::Touches& touches, Tag tag);
+
  private:
   struct alignas(64) Line {
     std::array<std::byte, 64> bytes;
@@ -49,6 +56,7 @@ class CoreMemory final : public check::TagStore {
   static std::vector<std::vector<Line>>& spares(Buffer buffer);
 
   Machine& machine_;
+  check::Cells& cells_;
   PerBuffer<Storage> buffers_;
   std::optional<Mapping> mapped_ub_;
 };

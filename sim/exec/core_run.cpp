@@ -9,6 +9,8 @@
 namespace tiksim::exec {
 namespace {
 
+constexpr std::size_t kStepsToCompact = 4096;
+
 bool drains_the_core(const isa::Instruction& instruction) {
   const auto* barrier = std::get_if<isa::PipeBarrier>(&instruction);
   return (barrier != nullptr && barrier->pipe == Pipe::ALL) ||
@@ -36,21 +38,21 @@ CoreRun::CoreRun(Machine& machine, Group& group, const CorePlacement& placement)
       placement_(placement),
       modes_{.muted = machine.muted},
       state_{placement.core},
-      calls_(machine.sites),
+      cache_(machine.core_caches.borrow(placement.core.kind)),
       allocations_(machine, placement.core.kind, 3 * placement.block + placement.member % 3,
                    tally_.log),
-      memory_(machine),
+      memory_(machine, cache_->cells),
       raw_tensors_(machine, memory_,
                    (group.launch_index() << 20U) + 3 * placement.block + placement.member % 3),
       datapath_(machine, memory_, tally_.log),
       ordering_(placement.member),
-      hazards_(ordering_, flags_),
+      hazards_(ordering_, flags_, cache_->cells),
       program_(machine.chip) {}
 
 /// Field by field, since a copy of what was just written stalls the host.
-const check::Where& CoreRun::here(Place at) {
-  last_call_.site = calls_.site_of(at);
-  last_call_.execution = calls_.count(last_call_.site);
+const check::Where& CoreRun::here(const Place& at) {
+  last_call_.site = calls().site_of(at);
+  last_call_.execution = calls().count(last_call_.site);
   last_call_.core = placement_.core;
   last_call_.block = static_cast<std::uint16_t>(placement_.block);
   last_call_.muted = modes_.muted;
@@ -59,30 +61,29 @@ const check::Where& CoreRun::here(Place at) {
   return last_call_;
 }
 
-bool CoreRun::issue(const isa::Instruction& instruction, Place at) {
+bool CoreRun::issue(const isa::Instruction& instruction, const Place& at) {
   const check::Where& where = here(at);
   group_.count_instruction(where);
-  try {
-    isa::describe(instruction, chip(), footprint_, machine_.sites.words());
-    require_runnable(instruction);
-  } catch (const isa::Illegal& illegal) {
-    last_call_.op = footprint_.op;
-    last_call_.pipe = footprint_.pipe;
-    tally_.log.add(illegal.kind, tally_.log.call_of(where) + ": " + illegal.message, {{where}});
-    mark_valid(isa::destination_of(instruction));
-    if (const auto* move = std::get_if<isa::DataMove>(&instruction);
-        move != nullptr && illegal.kind == Kind::out_of_bounds) {
-      copy_what_fits(*move);
-    }
-    if (!still_orders(instruction, illegal.kind)) return false;
+  if (ordering_.recent_steps() >= kStepsToCompact) [[unlikely]]
+    compact();
+  // Observers tell a tensor from an earlier one at its address, which a known form cannot.
+  Form& form =
+      machine_.observers.empty() ? cache_->forms.of(instruction, *this) : cache_->forms.blank();
+  const bool was_known = form.is_known;
+  if (!was_known && !describe(instruction, form)) return false;
+
+  const isa::Footprint& footprint = form.footprint;
+  last_call_.op = footprint.op;
+  last_call_.pipe = footprint.pipe;
+  if (footprint.spills) warn_of_spill(footprint, where);
+  give_way(footprint);
+  tally_.count(footprint);
+  if (was_known) {
+    program_.append(form.record, where.site);
+  } else {
+    form.record = program_.open_record(program_.append(instruction, footprint, where.site));
   }
-  last_call_.op = footprint_.op;
-  last_call_.pipe = footprint_.pipe;
-  if (footprint_.spills) warn_of_spill(where);
-  give_way(where);
-  tally_.count(footprint_);
-  program_.append(instruction, footprint_, where.site);
-  const check::Step step = ordering_.issue(where, footprint_, sync_of(footprint_));
+  const check::Step step = ordering_.issue(where, footprint, sync_of(footprint));
 
   if (const auto* set = std::get_if<isa::SetFlag>(&instruction)) {
     flags_.issue_set(set->flag, where, tally_.log);
@@ -93,32 +94,61 @@ bool CoreRun::issue(const isa::Instruction& instruction, Place at) {
   }
 
   if (held_[where.pipe].empty() && !is_blocked(instruction)) [[likely]] {
-    perform(instruction, footprint_, step);
+    perform(instruction, form, step);
     if (held_count_ > 0) release_held();
     return true;
   }
-  hold(instruction, step);
+  hold(instruction, footprint, step);
   return true;
 }
 
-void CoreRun::give_way(const check::Where& where) {
-  if (const Index turns = polls_.see(footprint_, where.site);
-      turns >= check::PollDetector::kTurns) {
-    return group_.poll(*this, polls_.polled());
+bool CoreRun::describe(const isa::Instruction& instruction, Form& form) {
+  form.touches.forget();
+  try {
+    isa::describe(instruction, chip(), form.footprint, machine_.sites.words());
+    require_runnable(instruction, form.footprint);
+    form.is_known = form.is_kept;
+    return true;
+  } catch (const isa::Illegal& illegal) {
+    last_call_.op = form.footprint.op;
+    last_call_.pipe = form.footprint.pipe;
+    tally_.log.add(illegal.kind, tally_.log.call_of(last_call_) + ": " + illegal.message,
+                   {{last_call_}});
+    mark_valid(isa::destination_of(instruction));
+    if (const auto* move = std::get_if<isa::DataMove>(&instruction);
+        move != nullptr && illegal.kind == Kind::out_of_bounds) {
+      copy_what_fits(*move);
+    }
+    return still_orders(instruction, illegal.kind);
   }
-  if (footprint_.accesses.empty()) return;
-  const auto mark = std::ranges::find_if(footprint_.accesses, check::may_be_mark);
+}
+
+void CoreRun::compact() {
+  // Looking through many cells must not cost more than the steps between two looks.
+  if (held_count_ > 0 || ordering_.recent_steps() < 8 * cache_->cells.cells().size()) return;
+  std::vector<check::Step> wanted;
+  hazards_.list_marked(wanted);
+  flags_.list_setters(wanted);
+  ordering_.forget_all_but(std::move(wanted));
+  program_.pack();
+}
+
+inline void CoreRun::give_way(const isa::Footprint& footprint) {
+  if (polls_.see(footprint, last_call_.site) >= check::PollDetector::kTurns)
+    return group_.poll(*this, polls_.polled());
+  if (!footprint.reaches_gm) return;
+  const auto mark = std::ranges::find_if(footprint.accesses, check::may_be_mark);
   // Nobody can be polling bytes that were never written, and most outputs are such bytes.
-  if (mark != footprint_.accesses.end() &&
-      !is_undefined(memory_.worst(mark->operand, mark->span))) {
+  if (mark != footprint.accesses.end() && !is_undefined(memory_.worst(mark->operand, mark->span))) {
     group_.precede_mark(*this);
   }
 }
 
-void CoreRun::hold(const isa::Instruction& instruction, check::Step step) {
+void CoreRun::hold(const isa::Instruction& instruction, const isa::Footprint& footprint,
+                   check::Step step) {
   const check::Where& where = last_call_;
-  std::deque<Held>& queue = held_[where.pipe];
-  queue.push_back({instruction, footprint_, step});
+  std::list<Held>& queue = held_[where.pipe];
+  queue.push_back(Held{instruction, {.footprint = footprint}, step});
   ++held_count_;
   if (where.pipe == Pipe::S) require_nothing_held("the scalar unit stops, so nothing more issues");
 
@@ -142,7 +172,8 @@ void CoreRun::set_atomic_mode(isa::AtomicMode mode, Place at) {
   state_.atomic_left_on_by = mode == Atomic::off ? std::nullopt : std::optional(here(at));
 }
 
-void CoreRun::require_runnable(const isa::Instruction& instruction) const {
+void CoreRun::require_runnable(const isa::Instruction& instruction,
+                               const isa::Footprint& footprint) const {
   const auto reject = [](Kind kind, std::string_view why) {
     throw isa::Illegal{kind, std::string(why)};
   };
@@ -152,8 +183,8 @@ void CoreRun::require_runnable(const isa::Instruction& instruction) const {
                                           chip().split ? name_of(placement_.core.kind) : "unified",
                                           chip().name, name_of(pipe)));
   };
-  require_pipe(footprint_.pipe);
-  for (const isa::Access& access : footprint_.accesses) {
+  require_pipe(footprint.pipe);
+  for (const isa::Access& access : footprint.accesses) {
     if (reaches(access.operand)) continue;
     reject(Kind::out_of_bounds,
            fmt::format("{} has left its scope, or belongs to another core. Declare it where it "
@@ -193,10 +224,10 @@ check::Sync CoreRun::sync_of(const isa::Footprint& footprint) const {
 }
 
 /// The chip does not mind, and the bytes beyond may be unused, so this is no error.
-void CoreRun::warn_of_spill(const check::Where& where) {
+void CoreRun::warn_of_spill(const isa::Footprint& footprint, const check::Where& where) {
   const isa::Access* furthest = nullptr;
   Index beyond = 0;
-  for (const isa::Access& access : footprint_.accesses) {
+  for (const isa::Access& access : footprint.accesses) {
     const Operand& operand = access.operand;
     const Index past = std::max(access.span.end() - operand.base - operand.tensor->bytes,
                                 operand.base - access.span.start);
@@ -218,16 +249,24 @@ bool CoreRun::is_blocked(const isa::Instruction& instruction) {
   return wait != nullptr && !flags_.is_set(wait->flag);
 }
 
-void CoreRun::perform(const isa::Instruction& instruction, const isa::Footprint& footprint,
-                      check::Step step) {
+void CoreRun::perform(const isa::Instruction& instruction, Form& form, check::Step step) {
   ordering_.start(step);
-  const check::Where& where = ordering_[step].where;
-  const Execution execution{instruction, footprint, where, group_.launch_index(), step, memory_};
-  for (Observer* observer : machine_.observers) observer->executing(execution);
+  const check::Where& where = ordering_.current_record().where;
+  const auto execution = [&] {
+    return Execution{instruction, form.footprint, where, group_.launch_index(), step, memory_};
+  };
+  for (Observer* observer : machine_.observers) observer->executing(execution());
+  if (form.footprint.accesses.empty()) {
+    synchronise(instruction, step);
+  } else {
+    work(instruction, form, where);
+  }
+  ordering_.finish();
+  for (Observer* observer : machine_.observers) observer->executed(execution());
+}
 
-  if (!footprint.accesses.empty()) {
-    work(instruction, footprint, where);
-  } else if (const auto* set = std::get_if<isa::SetFlag>(&instruction)) {
+void CoreRun::synchronise(const isa::Instruction& instruction, check::Step step) {
+  if (const auto* set = std::get_if<isa::SetFlag>(&instruction)) {
     flags_.set(set->flag, step);
   } else if (const auto* wait = std::get_if<isa::WaitFlag>(&instruction)) {
     const check::Step setter = flags_.take(wait->flag);
@@ -249,22 +288,25 @@ void CoreRun::perform(const isa::Instruction& instruction, const isa::Footprint&
     program_.add_signal(step, group_.arrive_at_barrier(*this));
     program_.add_await(step, group_.await(*this, check::CrossFlags::kBarrier));
   }
-  ordering_.finish();
-  for (Observer* observer : machine_.observers) observer->executed(execution);
 }
 
-void CoreRun::work(const isa::Instruction& instruction, const isa::Footprint& footprint,
-                   const check::Where& where) {
-  const check::Step step = ordering_.current();
-  if (footprint.unit_flag) unit_flags_.see(instruction, footprint, where, tally_.log);
-  hazards_.touch(footprint);
-  const bool cached = goes_through_cache(instruction);
-  group_.touch_gm(footprint, cached, ordering_, hazards_);
+void CoreRun::touch_gm(const isa::Instruction& instruction, const isa::Footprint& footprint,
+                       const check::Where& where) {
+  group_.touch_gm(footprint, goes_through_cache(instruction), ordering_, hazards_);
   if (!state_.sets_atomic_mode && !state_.store_in_inherited_mode && footprint.path &&
       footprint.path->to == Buffer::GM) {
     state_.store_in_inherited_mode = where;
   }
-  for (const auto [awaited, how, reused] : hazards_.settle(tally_.log)) {
+}
+
+void CoreRun::work(const isa::Instruction& instruction, Form& form, const check::Where& where) {
+  const isa::Footprint& footprint = form.footprint;
+  const check::Step step = ordering_.current();
+  if (footprint.unit_flag) unit_flags_.see(instruction, footprint, where, tally_.log);
+  form.touches.locate(footprint, cache_->cells);
+  hazards_.touch(form.touches);
+  if (footprint.reaches_gm) touch_gm(instruction, footprint, where);
+  for (const auto [awaited, how, reused] : hazards_.settle(form.touches, tally_.log)) {
     using How = check::AutoWait::How;
     // clang-format off
     switch (how) {
@@ -274,12 +316,10 @@ void CoreRun::work(const isa::Instruction& instruction, const isa::Footprint& fo
       case How::flag:    program_.insert_flag(step, awaited); break;
     }
     // clang-format on
-    if (const check::Where& reader = ordering_[awaited].where;
-        reused != nullptr && reader.pipe != where.pipe) {
-      tally_.clues.reuses.try_emplace({where.site, reader.site}, reused);
-    }
+    if (reused != nullptr)
+      tally_.clues.reuses.try_emplace({where.site, ordering_[awaited].where.site}, reused);
   }
-  group_.pass_marks(footprint, *this);
+  if (footprint.reaches_gm || footprint.op == Op::scalar_read) group_.pass_marks(footprint, *this);
   if (const auto* mmad = std::get_if<isa::Mmad>(&instruction))
     tally_.clues.note_product(where.site, *mmad);
   if (const auto* select = std::get_if<isa::Select>(&instruction);
@@ -291,18 +331,19 @@ void CoreRun::work(const isa::Instruction& instruction, const isa::Footprint& fo
                                 tally_.log.call_of(where), with_commas(chip().usable(Buffer::UB))),
                     {*in_scratch_, {where, "uses the scratch space"}});
   }
-  if (program_.records()[step].bank_conflicts() > 0)
+  if (program_.open_record(step).bank_conflicts() > 0)
     tally_.clues.note_bank_conflict(where.site, instruction);
-  pitches_.see(instruction, where, tally_.log);
-  datapath_.run(instruction, footprint, where);
+  if (footprint.pipe == Pipe::M || (footprint.path && footprint.path->from == Buffer::L0C))
+    pitches_.see(instruction, where, tally_.log);
+  datapath_.run(instruction, form, where);
 }
 
 void CoreRun::release_held() {
   for (bool moved = true; moved;) {
     moved = false;
-    for (std::deque<Held>& queue : held_.slots) {
+    for (std::list<Held>& queue : held_.slots) {
       while (!queue.empty() && !is_blocked(queue.front().instruction)) {
-        perform(queue.front().instruction, queue.front().footprint, queue.front().step);
+        perform(queue.front().instruction, queue.front().form, queue.front().step);
         queue.pop_front();
         --held_count_;
         moved = true;
@@ -313,7 +354,7 @@ void CoreRun::release_held() {
 
 void CoreRun::describe_held(std::string& message, std::vector<check::Mention>& mentions) {
   std::vector<const Held*> stuck;
-  for (const std::deque<Held>& queue : held_.slots) {
+  for (const std::list<Held>& queue : held_.slots) {
     if (!queue.empty()) stuck.push_back(&queue.front());
   }
   std::ranges::sort(stuck, {}, &Held::step);
@@ -340,102 +381,15 @@ void CoreRun::reject(Kind kind, std::string message, Place at) {
   tally_.log.add(kind, std::move(message), {{here(at)}});
 }
 
-void CoreRun::mark_valid(const Operand& tensor) {
-  if (!tensor || !reaches(tensor)) return;
-  if (tensor.buffer() == Buffer::GM) return machine_.gm_tensor(tensor).mark_valid(machine_.clean());
-  memory_.assign(tensor, {tensor.base, tensor.tensor->bytes}, machine_.clean());
-}
-
-Operand CoreRun::allocate(const TensorRequest& request, Place at) {
-  const check::Where where = here(at);
-  const Operand tensor = allocations_.allocate(request, where);
-  Index& peak = tally_.peak_bytes[request.buffer];
-  peak = std::max(peak, allocations_.peak(request.buffer));
-  check_reserve(request.buffer, request.name, tensor.base + tensor.tensor->bytes, where);
-  memory_.cover(tensor);
-  if (modes_.sync != check::Sync::automatic) hazards_.declare(tensor);
-  for (Observer* observer : machine_.observers) observer->allocated(scope_of(tensor));
-
-  // A held instruction may still have to read what these bytes held before.
-  const Span bytes{tensor.base, tensor.tensor->bytes};
-  const auto uses_them = [&](const Held& held) {
-    return std::ranges::any_of(held.footprint.accesses, [&](const isa::Access& access) {
-      return access.operand.buffer() == request.buffer && first_overlap(access.span, bytes);
-    });
-  };
-  const auto holds_them = [&](const auto& queue) { return std::ranges::any_of(queue, uses_them); };
-  if (held_count_ == 0 || std::ranges::none_of(held_.slots, holds_them)) {
-    memory_.assign(
-        tensor, bytes,
-        machine_.origins.begin(check::Origin::Cause::never_written, *tensor.tensor, where));
-  }
-  return tensor;
-}
-
-/// Measured kernels fill these bytes and are right, so that alone is only a note.
-void CoreRun::check_reserve(Buffer buffer, std::string_view what, Index end,
-                            const check::Where& where) {
-  const Index usable = chip().usable(buffer);
-  if (end <= usable || end > chip().limit(buffer)) return;
-  tally_.notes.try_emplace(
-      where.site,
-      fmt::format("{} lies in the last {} B of {}, which the vendor's library reserves by default",
-                  what, with_commas(chip().reserved[buffer]), name_of(buffer)));
-  if (buffer == Buffer::UB && end > round_up(usable, 1024) && !in_scratch_)
-    in_scratch_ = {where, fmt::format("declares {}", what)};
-}
-
-Operand CoreRun::name(const RawRequest& request, Place at) {
-  const auto [tensor, is_new] = raw_tensors_.name(request, here(at));
-  if (!is_new || request.buffer == Buffer::CMP) return tensor;
-  Index& peak = tally_.peak_bytes[request.buffer];
-  if (!request.borrowed) peak = std::max(peak, tensor.base + tensor.tensor->bytes);
-  for (Observer* observer : machine_.observers) observer->allocated(scope_of(tensor));
-  return tensor;
-}
-
-void CoreRun::release(const Operand& tensor) noexcept {
-  if (!allocations_.is_live(tensor)) return;
-  for (Observer* observer : machine_.observers) observer->released(scope_of(tensor));
-  allocations_.release(tensor);
-}
-
-TensorScope CoreRun::scope_of(const Operand& tensor) const {
-  return {tensor, group_.launch_index(), placement_.block, placement_.core, ordering_.issued()};
-}
-
-Operand CoreRun::compare_mask(Place at) {
-  if (!compare_mask_) {
-    compare_mask_ = allocate({Buffer::CMP, DType::u8, "the compare mask", {16}, 0}, at);
-  }
-  return compare_mask_;
-}
-
-Operand CoreRun::result_register(VectorResult which, DType dtype, Place at) {
-  const Index address = (1 + static_cast<Index>(which)) * kBlockBytes;  // After the compare mask.
-  return name({Buffer::CMP, address, kBlockBytes, dtype, "the result register", false, true}, at);
-}
-
-const std::byte* CoreRun::bytes_ahead(const Operand& from, Index bytes) {
-  if (!from || from.buffer() != Buffer::UB || !reaches(from) || !held_[Pipe::V].empty())
-    return nullptr;
-  const Index end = from.tensor->raw ? chip().capacity[Buffer::UB] : from.base + from.tensor->bytes;
-  if (bytes <= 0 || from.address() < 0 || bytes > end - from.address() ||
-      memory_.any_skipped(from, {from.address(), bytes}))
-    return nullptr;
-  return memory_.data(from);
-}
-
 void CoreRun::finish() {
   require_nothing_held("the block ends");
   flags_.report_leaks(tally_.log);
   unit_flags_.describe(state_);
+  program_.close();
   for (const auto& [later, earlier] : hazards_.across_barriers()) {
     program_.note_wait_across_barrier(later, earlier);
-    tally_.clues.across_barriers.emplace(ordering_[earlier].where.pipe,
-                                         ordering_[later].where.pipe);
+    tally_.clues.across_barriers.emplace(program_.pipe_of(earlier), program_.pipe_of(later));
   }
-  program_.close();
 }
 
 }  // namespace tiksim::exec

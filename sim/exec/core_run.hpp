@@ -2,7 +2,7 @@
 // against earlier ones, what are its values, and what is the timing model told.
 #pragma once
 
-#include <deque>
+#include <list>
 
 #include "check/flags.hpp"
 #include "check/hazards.hpp"
@@ -10,7 +10,6 @@
 #include "check/pitch.hpp"
 #include "check/unit_flags.hpp"
 #include "exec/allocations.hpp"
-#include "exec/call_path.hpp"
 #include "exec/datapath.hpp"
 #include "exec/raw_tensors.hpp"
 #include "exec/tally.hpp"
@@ -53,7 +52,7 @@ class CoreRun {
   Registers& registers() { return registers_; }
   Machine& machine() { return machine_; }
   Group& group() { return group_; }
-  CallPath& calls() { return calls_; }
+  CallPath& calls() { return cache_->calls; }
   Allocations& allocations() { return allocations_; }
   CoreMemory& memory() { return memory_; }
   check::Ordering& ordering() { return ordering_; }
@@ -68,10 +67,10 @@ class CoreRun {
   std::function<void()> on_resume = [] {};
 
   /// The next execution of a line.
-  const check::Where& here(Place at);
+  const check::Where& here(const Place& at);
 
   /// False for an illegal instruction, which becomes a finding and is left out.
-  bool issue(const isa::Instruction& instruction, Place at);
+  bool issue(const isa::Instruction& instruction, const Place& at);
   /// A finding on a call that is no instruction.
   void reject(Kind kind, std::string message, Place at);
   /// Keeps a tensor that an illegal instruction did not write from raising further findings.
@@ -109,25 +108,30 @@ class CoreRun {
   /// An instruction behind a wait whose set has not come yet.
   struct Held {
     isa::Instruction instruction;
-    isa::Footprint footprint;
+    Form form;
     check::Step step;
   };
 
-  void require_runnable(const isa::Instruction& instruction) const;
+  /// Fills in the footprint of a form that is not known. False if the instruction is left out.
+  bool describe(const isa::Instruction& instruction, Form& form);
+  void require_runnable(const isa::Instruction& instruction, const isa::Footprint& footprint) const;
+  /// Now and then, so that a long block takes little memory.
+  void compact();
   /// A flag whose only fault is its id, or its pair of pipes, still orders its pipes, so that no
   /// races follow.
   bool still_orders(const isa::Instruction& instruction, Kind fault) const;
   check::Sync sync_of(const isa::Footprint& footprint) const;
   /// Lets other cores run, where this instruction polls GM or may store a mark there.
-  void give_way(const check::Where& where);
+  void give_way(const isa::Footprint& footprint);
   void copy_what_fits(const isa::DataMove& move);
-  void warn_of_spill(const check::Where& where);
+  void warn_of_spill(const isa::Footprint& footprint, const check::Where& where);
   bool is_blocked(const isa::Instruction& instruction);
-  void perform(const isa::Instruction& instruction, const isa::Footprint& footprint,
-               check::Step step);
-  void work(const isa::Instruction& instruction, const isa::Footprint& footprint,
-            const check::Where& where);
-  void hold(const isa::Instruction& instruction, check::Step step);
+  void perform(const isa::Instruction& instruction, Form& form, check::Step step);
+  void synchronise(const isa::Instruction& instruction, check::Step step);
+  void work(const isa::Instruction& instruction, Form& form, const check::Where& where);
+  void touch_gm(const isa::Instruction& instruction, const isa::Footprint& footprint,
+                const check::Where& where);
+  void hold(const isa::Instruction& instruction, const isa::Footprint& footprint, check::Step step);
   void release_held();
   TensorScope scope_of(const Operand& tensor) const;
   void require_nothing_held(std::string_view occasion);
@@ -140,7 +144,7 @@ class CoreRun {
   Registers registers_;
   isa::AtomicMode atomic_;
   check::BlockState state_;
-  CallPath calls_;
+  std::shared_ptr<CoreCache> cache_;
   check::Where last_call_;
 
   Allocations allocations_;
@@ -156,10 +160,9 @@ class CoreRun {
   check::PollDetector polls_;
   check::UnitFlags unit_flags_;
   check::PitchCheck pitches_;
-  PerPipe<std::deque<Held>> held_;
+  PerPipe<std::list<Held>> held_;
   Index held_count_ = 0;
 
-  isa::Footprint footprint_;
   timing::Program program_;
 };
 

@@ -47,7 +47,7 @@ void check_scalar(const isa::Elementwise& vector, const check::Where& where,
                   check::FindingLog& log) {
   const DType type = vector.src0.at.dtype;
   const bool computes = vector.op == Op::vadds || vector.op == Op::vmuls || vector.op == Op::vaxpy;
-  if (!computes || !is_float(type) ||
+  if (!computes || !is_float(type) || std::abs(vector.scalar.real) <= values::largest(type) ||
       !values::round_to_float(vector.scalar.real, type, Round::none, false).overflowed) {
     return;
   }
@@ -60,9 +60,10 @@ void check_scalar(const isa::Elementwise& vector, const check::Where& where,
 
 }  // namespace
 
-void Datapath::run(const isa::Instruction& instruction, const isa::Footprint& footprint,
+void Datapath::run(const isa::Instruction& instruction, const Form& form,
                    const check::Where& where) {
-  const Tag sources = check::worst_source(footprint, memory_);
+  const isa::Footprint& footprint = form.footprint;
+  const Tag sources = memory_.worst_source(form.touches);
   if (footprint.op == Op::scalar_read) {
     if (!is_undefined(sources)) return;
     const auto& [operand, use, span, role] = footprint.accesses[0];
@@ -74,8 +75,13 @@ void Datapath::run(const isa::Instruction& instruction, const isa::Footprint& fo
   }
 
   const bool computed = machine_.computes_values || (sources != kSkipped && may_steer(footprint));
-  check::tag_results({instruction, footprint, where, sources, computed ? kDefined : kSkipped},
-                     machine_.chip, machine_.origins, memory_);
+  const Tag clean = computed ? kDefined : kSkipped;
+  if (is_undefined(sources) || footprint.clobbers) {
+    check::tag_results({instruction, footprint, where, sources, clean}, machine_.chip,
+                       machine_.origins, memory_);
+  } else {
+    memory_.tag_results(form.touches, clean);
+  }
   if (!computed) return;
   where_ = &where;
   watching_ = !reported_;

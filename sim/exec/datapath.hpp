@@ -3,6 +3,7 @@
 
 #include "check/finding_log.hpp"
 #include "exec/core_memory.hpp"
+#include "exec/forms.hpp"
 #include "values/execute.hpp"
 
 namespace tiksim::exec {
@@ -12,8 +13,7 @@ class Datapath final : private values::Context {
   Datapath(Machine& machine, CoreMemory& memory, check::FindingLog& log)
       : machine_(machine), memory_(memory), log_(log) {}
 
-  void run(const isa::Instruction& instruction, const isa::Footprint& footprint,
-           const check::Where& where);
+  void run(const isa::Instruction& instruction, const Form& form, const check::Where& where);
 
  private:
   /// Without values, only what can steer a kernel is computed: indices, copied or stored.

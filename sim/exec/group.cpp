@@ -20,7 +20,7 @@ constexpr Index kInstructionsPerIdleTurn = 500;
 
 /// A block that loops for ever should be stopped well before it has used the whole run's budget.
 Index limit_per_block(Index run_limit) {
-  return std::max(std::min<Index>(run_limit, 20'000'000), run_limit / 5);
+  return std::clamp(run_limit / 5, std::min<Index>(run_limit, 20'000'000), check::kMostSteps);
 }
 
 }  // namespace
@@ -304,12 +304,14 @@ timing::SignalId Group::signal(CoreRun& core, const isa::CrossCoreSet& set) {
   return flags_.set(meeting, core.ordering());
 }
 
-void Group::touch_gm(const isa::Footprint& footprint, bool cached, const check::Ordering& ordering,
+void Group::touch_gm(const isa::Footprint& footprint, bool cached, check::Ordering& ordering,
                      check::Hazards& hazards) {
   gm_hazards_.touch(footprint, cached, ordering, hazards, marks_, tally_.log);
   if (machine_.chip.split) caches_.touch(footprint, cached, ordering, tally_.log);
   for (const isa::Access& access : footprint.accesses) {
-    if (access.use == isa::Use::read || access.operand.buffer() != Buffer::GM) continue;
+    if (access.operand.buffer() != Buffer::GM || access.operand.tensor->read_only) continue;
+    ordering.pin_current();  // Any later access to these bytes may race with it.
+    if (access.use == isa::Use::read) continue;
     ++stores_;
     idle_turns_ = 0;
     if (access.use == isa::Use::add) take_turn();
@@ -328,7 +330,10 @@ void Group::check_progress(const check::Where& where) {
   const Index blocks = std::ssize(members_) / cores_per_block();
   const Index run_limit = machine_.max_instructions;
   const Index limit = std::min(run_limit / blocks, limit_per_block(run_limit)) * blocks;
-  if (tally_.issued > limit) {
+  const auto is_full = [](const auto& member) {
+    return member->core.ordering().issued() > check::kMostSteps;
+  };
+  if (tally_.issued > limit || std::ranges::any_of(members_, is_full)) {
     tally_.log.stop(Kind::timeout,
                     fmt::format("block {} is still running after {} instructions, and may loop for "
                                 "ever. If it does end, raise --max-instructions",

@@ -55,7 +55,7 @@ class Group {
   }
   /// Why this launch cannot run a cross-core instruction; empty if it can.
   std::string_view why_not(const isa::Instruction& instruction, CoreKind kind) const;
-  void touch_gm(const isa::Footprint& footprint, bool cached, const check::Ordering& ordering,
+  void touch_gm(const isa::Footprint& footprint, bool cached, check::Ordering& ordering,
                 check::Hazards& hazards);
   void clean_cache(const CoreRun& core, const Operand& element);
 

@@ -9,6 +9,7 @@
 #include "check/leftovers.hpp"
 #include "check/origins.hpp"
 #include "check/sites.hpp"
+#include "exec/core_cache.hpp"
 #include "exec/gm_tensor.hpp"
 #include "exec/observer.hpp"
 #include "tiksim/chip.hpp"
@@ -41,6 +42,7 @@ struct Machine {
   std::vector<Observer*> observers;
 
   check::Sites sites;
+  CoreCaches core_caches{sites};
   check::Origins origins;
   check::Leftovers leftovers;
   TensorTable tensors;

@@ -4,12 +4,6 @@
 
 namespace tiksim::exec {
 
-void Tally::count(const isa::Footprint& footprint) {
-  ++instructions[footprint.op];
-  macs += footprint.macs;
-  if (footprint.path) bytes[footprint.path->from][footprint.path->to] += footprint.moved_bytes;
-}
-
 void Tally::print(Print print) {
   if (prints.size() < kMaxPrints) {
     prints.push_back(std::move(print));

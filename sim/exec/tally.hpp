@@ -31,7 +31,11 @@ struct Tally {
   Index prints_left_out = 0;
   std::map<SiteId, std::string> notes;  ///< On calls that may not do what the user thinks.
 
-  void count(const isa::Footprint& footprint);
+  void count(const isa::Footprint& footprint) {
+    ++instructions[footprint.op];
+    macs += footprint.macs;
+    if (footprint.path) bytes[footprint.path->from][footprint.path->to] += footprint.moved_bytes;
+  }
   void print(Print print);
   void absorb(Tally&& later);
 };

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "tiksim/memory/hash_index.hpp"
+
 namespace tiksim::isa {
 namespace {
 
@@ -145,6 +147,9 @@ void Describer::access(Named named, Use use, Span span) {
     reject(Kind::unsupported,
            fmt::format("{} is an input, which is read-only. Declare it with inout", tensor.name));
   }
+  footprint_.places = hash_with(footprint_.places, span.start);
+  footprint_.reaches_gm = footprint_.reaches_gm || tensor.buffer == Buffer::GM;
+  footprint_.clobbers = footprint_.clobbers || use == Use::clobber;
   footprint_.accesses.push_back(
       {operand, use, tensor.buffer == Buffer::GM ? span : span.coalesced(), named.role});
 }

@@ -35,6 +35,9 @@ struct Footprint {
   std::optional<Path> path;
   Index moved_bytes = 0;  ///< As they land in the destination.
   Index macs = 0;
+  std::uint64_t places = 0;  ///< A hash of where the accesses start.
+  bool reaches_gm = false;
+  bool clobbers = false;
   bool computes = false;   ///< Arithmetic, as opposed to a plain copy.
   bool unknown = false;    ///< It takes a scalar that --timing-only did not compute.
   bool chained = false;    ///< The cube orders the next mmad into the same accumulator by itself.

@@ -159,6 +159,7 @@ RunOptions options_of(const Scenario& scenario) {
                      .atol = scenario.atol,
                      .compare = scenario.compare};
   options.max_instructions = scenario.max_instructions.value_or(options.max_instructions);
+  options.fixes_max_instructions = scenario.max_instructions.has_value();
   return options;
 }
 

@@ -1,55 +1,51 @@
 #include "timing/block_timer.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <utility>
 
 namespace tiksim::timing {
-namespace {
-
-auto uses_by(Step step, const std::vector<SignalUse>& uses) {
-  return std::ranges::equal_range(uses, step, {}, &SignalUse::step);
-}
-
-}  // namespace
 
 BlockTimer::BlockTimer(const Context& context, const BlockProgram& block, std::uint32_t number,
                        const Timed& begin)
     : context_(context),
       control_(context.figures.control),
       block_(block),
-      records_(block.program.records()),
-      waits_(block.program.waits()),
+      steps_(block.program.steps()),
+      signals_(block.program.signals()),
+      awaits_(block.program.awaits()),
       number_(number),
-      ends_(records_.size(), kNever),
+      depth_(control_.queue_depth),
       end_(begin),
       scalar_(begin) {
-  for (PipeState& pipe : pipes_.slots) pipe.free = pipe.drained = begin;
+  for (const Pipe pipe : kPipes) {
+    pipes_[pipe].free = pipes_[pipe].drained = begin;
+    set_due(pipe, kNever);
+  }
 }
 
-std::optional<Cycle> BlockTimer::advance(Cycle horizon) {
-  while (!done()) {
-    issue(false);
-    Pipe next = Pipe::S;
-    for (const Pipe pipe : kPipes) {
-      const PipeState& state = pipes_[pipe];
-      if (state.due == kNever && !state.queue.empty() &&
-          (!state.blocked_on || ends_[*state.blocked_on] != kNever)) {
-        resolve(pipe);
-      }
-      if (state.due < pipes_[next].due) next = pipe;
-    }
+[[gnu::flatten]] std::optional<Cycle> BlockTimer::advance(Cycle horizon) {
+  unresolved_ |= std::exchange(asleep_, 0);
+  for (bool overflow = false; !done();) {
+    issue(std::exchange(overflow, false));
+    for (unsigned rest = std::exchange(unresolved_, 0); rest != 0; rest &= rest - 1)
+      resolve(kPipes[std::countr_zero(rest)]);
 
-    const PipeState& state = pipes_[next];
-    if (state.due == kNever) {
-      if (!pipes_[Pipe::S].queue.empty() || next_step_ == records_.size()) return std::nullopt;
-      issue(true);  // A full queue waits for a flag that is set further on.
-    } else if (!state.transfer) {
+    Cycle first = due_[Pipe::S];
+#pragma GCC unroll 7
+    for (const Cycle due : due_.slots) first = std::min(first, due);
+    const Cycle due = first >> 3U;
+    const auto next = static_cast<Pipe>(first & 7U);
+    if (due == kNever) {
+      if (!pipes_[Pipe::S].empty() || next_step_ == steps_.size()) return std::nullopt;
+      overflow = true;  // A full queue waits for a flag that is set further on.
+    } else if (!pipes_[next].transfer) {
       run_front(next);
-    } else if (state.due <= horizon) {
+    } else if (due <= horizon) {
       send_chunk(next);
     } else {
-      return state.due;
+      return due;
     }
   }
   return std::nullopt;
@@ -57,45 +53,63 @@ std::optional<Cycle> BlockTimer::advance(Cycle horizon) {
 
 /// Issues until a queue is full, or a step has to finish on the scalar unit itself.
 void BlockTimer::issue(bool overflow) {
-  const auto depth = static_cast<std::size_t>(control_.queue_depth);
-  PipeTally& scalar_tally = context_.tally.pipes[Pipe::S];
-  for (; next_step_ < records_.size() && pipes_[Pipe::S].queue.empty(); ++next_step_) {
-    const Record& record = records_[next_step_];
-    PipeState& pipe = pipes_[record.pipe];
-    if (pipe.issued >= pipe.started + depth) {
+  for (; next_step_ < steps_.size() && pipes_[Pipe::S].empty(); ++next_step_) {
+    const PackedSteps::Pattern& pattern = steps_.pattern(next_step_);
+    PipeState& pipe = pipes_[pattern.record.pipe];
+    if (pipe.issued >= pipe.started + depth_) {
       if (!std::exchange(overflow, false)) return;
-    } else if (pipe.issued >= depth) {
-      const Slot& slot = pipe.slots[pipe.issued % depth];
-      if (slot.freed > scalar_.cycle) {
-        scalar_tally.stalls[Stall::queue_full] += slot.freed - scalar_.cycle;
-        scalar_ = {slot.freed, link(slot.step, Moment::start, Cause::queue_full)};
-        hold_ = {Stall::queue_full, slot.freed};
+    } else if (pipe.issued >= depth_) {
+      const Entry& gone = pipe.queue[pipe.issued - depth_];
+      if (gone.started > scalar_.cycle) {
+        context_.tally.pipes[Pipe::S].stalls[Stall::queue_full] += gone.started - scalar_.cycle;
+        scalar_ = {gone.started, link(gone.step, Moment::start, Cause::queue_full)};
+        hold_ = {Stall::queue_full, gone.started};
       }
     }
-    const Cycle cycles = cycles_to_issue(record);
-    scalar_tally.busy += cycles;
-    scalar_.cycle += cycles;
-    pipe.queue.push_back({next_step_, next_wait_, scalar_, hold_, cycles});
-    ++pipe.issued;
-    scalar_.after = link(next_step_, Moment::issue, Cause::issue);
-    while (next_wait_ < waits_.size() && waits_[next_wait_].waiter == next_step_) ++next_wait_;
+    enqueue(pattern, pipe);
   }
 }
 
-Cycle BlockTimer::cycles_to_issue(const Record& record) {
+void BlockTimer::enqueue(const PackedSteps::Pattern& pattern, PipeState& pipe) {
+  const Record& record = pattern.record;
   Cycle cycles = record.sets_mask ? control_.mask_issue : control_.issue;
   if (record.is_transfer && record.pipe != Pipe::S) cycles = control_.transfer_issue;
-  const std::vector<Delay>& delays = block_.program.delays();
-  if (next_delay_ < delays.size() && delays[next_delay_].step == next_step_)
-    cycles += delays[next_delay_++].cycles;
-  return cycles + record.inserted * control_.issue;
+  cycles += pattern.delay + record.inserted * control_.issue;
+  context_.tally.pipes[Pipe::S].busy += cycles;
+
+  if (!ends_.has_room(first_end_, next_step_)) make_room_for_end();
+  ends_[next_step_] = kNever;
+  const std::size_t kept = std::min(pipe.retired, std::max(pipe.issued + 1, depth_) - depth_);
+  if (!pipe.queue.has_room(kept, pipe.issued)) pipe.queue.grow(kept, pipe.issued);
+  if (pipe.empty()) unresolved_ |= bit_of(record.pipe);
+  const Cycle issued = scalar_.cycle + cycles;
+  pipe.queue[pipe.issued++] = {&pattern,     next_step_,  next_transfer_,
+                               next_signal_, next_await_, {issued, scalar_.after},
+                               hold_,        cycles};
+
+  scalar_ = {issued, link(next_step_, Moment::issue, Cause::issue)};
+  if (record.is_transfer) ++next_transfer_;
+  while (next_signal_ < signals_.size() && signals_[next_signal_].step == next_step_)
+    ++next_signal_;
+  while (next_await_ < awaits_.size() && awaits_[next_await_].step == next_step_) ++next_await_;
+}
+
+[[gnu::noinline]] void BlockTimer::make_room_for_end() {
+  Step oldest = next_step_;
+  for (PipeState& pipe : pipes_.slots) {
+    if (!pipe.empty()) oldest = std::min(oldest, pipe.front().step);
+  }
+  first_end_ = oldest - std::min(oldest, steps_.longest_wait());
+  // With as much room again to spare, this is seldom called.
+  if (!ends_.has_room(first_end_, 2 * std::size_t{next_step_} - first_end_ + 16))
+    ends_.grow(first_end_, next_step_);
 }
 
 /// Finds when the pipe's front starts, if all that it waits for is known.
 void BlockTimer::resolve(Pipe pipe) {
   PipeState& state = pipes_[pipe];
-  const Entry& entry = state.queue.front();
-  const Record& record = records_[entry.step];
+  const Entry& entry = state.front();
+  const Record& record = entry.pattern->record;
   Timed start{entry.issue.cycle, link(entry.step, Moment::issue, Cause::issue)};
   start.delay_to(state.free.cycle, state.free.after);
   if (record.drains && state.started > 0) {
@@ -105,30 +119,34 @@ void BlockTimer::resolve(Pipe pipe) {
         state.drained.cycle + (record.sets_mask ? context_.figures.vector.mask_cycles : 0), after);
   }
 
-  for (std::size_t i = entry.first_wait; i < waits_.size() && waits_[i].waiter == entry.step; ++i) {
-    const Step awaited = waits_[i].awaited;
-    if (ends_[awaited] == kNever) {
+  for (const auto [distance, its_pipe, handover] : steps_.waits_of(*entry.pattern)) {
+    const Step awaited = entry.step - distance;
+    if (awaited >= next_step_ || ends_[awaited] == kNever) {
       state.blocked_on = awaited;
+      blocked_ |= bit_of(pipe);
       return;
     }
-    Cycle ready = ends_[awaited] + (records_[awaited].pipe == pipe ? 0 : control_.flag);
-    if (waits_[i].handover) {  // The two overlap for as long as the shorter one works.
+    Cycle ready = ends_[awaited] + (its_pipe == pipe ? 0 : control_.flag);
+    if (handover) {  // The two overlap for as long as the shorter one works.
       ready -= std::min(block_.program.unhindered_work(awaited),
                         block_.program.unhindered_work(entry.step));
     }
-    start.delay_to(ready,
-                   link(awaited, Moment::end, waits_[i].handover ? Cause::handover : Cause::wait));
+    start.delay_to(ready, link(awaited, Moment::end, handover ? Cause::handover : Cause::wait));
   }
-  state.blocked_on.reset();
-  if (pipe == Pipe::S && !await_signals(entry.step, start)) return;
+  if (pipe == Pipe::S && !await_signals(entry, start)) {
+    asleep_ = bit_of(pipe);
+    return;
+  }
   state.start = start;
-  state.due = start.cycle;
+  set_due(pipe, start.cycle);
 }
 
-bool BlockTimer::await_signals(Step step, Timed& start) {
-  const bool is_barrier = records_[step].op == Op::block_barrier;
-  if (is_barrier && std::exchange(arrived_at_, step) != step) raise_signals(step, start);
-  for (const SignalUse& use : uses_by(step, block_.program.awaits())) {
+bool BlockTimer::await_signals(const Entry& entry, Timed& start) {
+  const bool is_barrier = entry.pattern->record.op == Op::block_barrier;
+  if (is_barrier && std::exchange(arrived_at_, entry.step) != entry.step)
+    raise_signals(entry, start);
+  for (const SignalUse& use : awaits_.subspan(entry.first_await)) {
+    if (use.step != entry.step) break;
     std::optional<Timed> raised = context_.outside.await(use.signal);
     if (!raised) return false;
     raised->after.cause = Cause::signal;
@@ -138,23 +156,24 @@ bool BlockTimer::await_signals(Step step, Timed& start) {
   return true;
 }
 
-void BlockTimer::raise_signals(Step step, const Timed& when) {
-  for (const SignalUse& use : uses_by(step, block_.program.signals()))
+void BlockTimer::raise_signals(const Entry& entry, const Timed& when) {
+  for (const SignalUse& use : signals_.subspan(entry.first_signal)) {
+    if (use.step != entry.step) break;
     context_.outside.raise(use.signal, when);
+    unresolved_ |= std::exchange(asleep_, 0);  // This core may be among those that wait for it.
+  }
 }
 
 void BlockTimer::run_front(Pipe pipe) {
   PipeState& state = pipes_[pipe];
-  const Step step = state.queue.front().step;
-  const Record& record = records_[step];
-  const Cycle start = state.start.cycle;
-  const auto depth = static_cast<std::size_t>(control_.queue_depth);
-  if (state.started < depth) state.slots.emplace_back();
-  state.slots[state.started++ % depth] = {step, start};
+  Entry& entry = state.front();
+  const Record& record = entry.pattern->record;
+  const Cycle start = entry.started = state.start.cycle;
+  ++state.started;
 
   if (record.is_transfer) {
-    state.transfer.emplace(block_.program.transfer_of(record), start, record.latency,
-                           context_.figures);
+    state.transfer.emplace(block_.program.shape_of(record), steps_.addresses()[entry.transfer],
+                           start, record.latency, context_.figures);
     return;
   }
   Cycle work = record.amount;
@@ -174,7 +193,7 @@ void BlockTimer::send_chunk(Pipe pipe) {
   context_.outside.transport(chunk);
   engine.account(chunk, engine.into_l1() ? std::exchange(l1_write_delay_, 0) : 0);
   if (engine.into_l1()) l1_written_until_ = engine.landed_at();
-  state.due = engine.free_at();
+  set_due(pipe, engine.free_at());
   if (engine.done()) retire(pipe, engine.free_at(), engine.landed_at(), engine.contended());
 }
 
@@ -182,9 +201,9 @@ void BlockTimer::send_chunk(Pipe pipe) {
 /// result is there at `landed`; so the steps of one pipe overlap by their latency.
 void BlockTimer::retire(Pipe pipe, Cycle free, Cycle landed, Cycle contended) {
   PipeState& state = pipes_[pipe];
-  const Entry& entry = state.queue.front();
+  const Entry& entry = state.front();
   const Step step = entry.step;
-  const Record& record = records_[step];
+  const Record& record = entry.pattern->record;
   // The pipe stood idle from the end of its earlier work until this step started.
   const Cycle idle_from = pipe == Pipe::S ? entry.issue.cycle : state.drained.cycle;
   const Cycle stall = std::max<Cycle>(0, state.start.cycle - idle_from);
@@ -205,16 +224,22 @@ void BlockTimer::retire(Pipe pipe, Cycle free, Cycle landed, Cycle contended) {
   if (context_.observer) {
     context_.observer({number_, step, block_.block, block_.core, record.site, record.op, pipe,
                        entry.issue, state.start, end, busy, stall, conflicts, contended,
-                       state.transfer ? state.transfer->traffic() : MemoryTraffic{},
-                       entry.issuing});
+                       state.transfer ? state.transfer->traffic() : MemoryTraffic{}, entry.issuing,
+                       state.transfer ? &state.transfer->transfer() : nullptr});
   }
 
   // Release what waits for this step: other pipes, other cores, and the scalar unit.
   ends_[step] = end.cycle;
   ++finished_;
   end_.delay_to(end.cycle, link(step, Moment::end, Cause::block_start));
-  if (record.op != Op::block_barrier && !block_.program.signals().empty()) {
-    raise_signals(step, {end.cycle, link(step, Moment::end, Cause::signal)});
+  for (unsigned rest = blocked_; rest != 0; rest &= rest - 1) {
+    const Pipe other = kPipes[std::countr_zero(rest)];
+    if (pipes_[other].blocked_on != step) continue;
+    blocked_ &= ~bit_of(other);
+    unresolved_ |= bit_of(other);
+  }
+  if (record.op != Op::block_barrier) {
+    raise_signals(entry, {end.cycle, link(step, Moment::end, Cause::signal)});
   }
   if (pipe == Pipe::S) scalar_ = {end.cycle, link(step, Moment::end, Cause::issue)};
 
@@ -222,12 +247,12 @@ void BlockTimer::retire(Pipe pipe, Cycle free, Cycle landed, Cycle contended) {
   state.drained = {end.cycle, link(step, Moment::end, Cause::pipe)};
   state.free = {free, link(step, Moment::start, Cause::pipe)};
   // A flag after a transfer lets the pipe run empty, so the next transfer pays its latency again.
-  if (record.flagged && state.transferring && context_.figures.transfer.flags_drain) {
+  if (state.transferring && steps_.is_flagged(step) && context_.figures.transfer.flags_drain) {
     state.free = {end.cycle, link(step, Moment::end, Cause::drain)};
   }
-  state.due = kNever;
+  set_due(pipe, kNever);
   state.transfer.reset();
-  state.queue.pop_front();
+  if (++state.retired < state.issued) unresolved_ |= bit_of(pipe);
 }
 
 void BlockTimer::count_stall(Pipe pipe, const Entry& entry, Cycle idle_from) {
@@ -239,8 +264,9 @@ void BlockTimer::count_stall(Pipe pipe, const Entry& entry, Cycle idle_from) {
     stalls[Stall::issue] += start - idle_from - held;
     return;
   }
-  const Stall why =
-      after.cause == Cause::signal ? Stall::other_cores : waiting_for(records_[after.step].pipe);
+  const Stall why = after.cause == Cause::signal
+                        ? Stall::other_cores
+                        : waiting_for(block_.program.record(after.step).pipe);
   stalls[why] += start - idle_from;
   if (pipe == Pipe::S) hold_ = {why, start};
 }

@@ -2,11 +2,11 @@
 // All that is local to the core advances by arithmetic, in the order of time.
 #pragma once
 
-#include <deque>
 #include <limits>
 
 #include "timing/tally.hpp"
 #include "timing/transfer_engine.hpp"
+#include "timing/window.hpp"
 
 namespace tiksim::timing {
 
@@ -37,12 +37,12 @@ class BlockTimer {
   /// the block is done, or waits for a signal.
   std::optional<Cycle> advance(Cycle horizon);
 
-  bool done() const { return finished_ == records_.size(); }
+  bool done() const { return finished_ == steps_.size(); }
   /// When the block had drained.
   const Timed& end() const { return end_; }
 
  private:
-  static constexpr Cycle kNever = std::numeric_limits<Cycle>::max();
+  static constexpr Cycle kNever = std::numeric_limits<Cycle>::max() / 8;
 
   /// Why and until when the scalar unit last stood still.
   struct Hold {
@@ -50,60 +50,79 @@ class BlockTimer {
     Cycle until = 0;
   };
 
+  /// A step in a pipe's queue.
   struct Entry {
+    const PackedSteps::Pattern* pattern = nullptr;
     Step step = 0;
-    std::uint32_t first_wait = 0;
+    std::uint32_t transfer = 0;  ///< The places of its address, its signals and its awaits.
+    std::uint32_t first_signal = 0;
+    std::uint32_t first_await = 0;
     Timed issue;
     Hold hold;
     Cycle issuing = 0;
-  };
-
-  struct Slot {
-    Step step = 0;
-    Cycle freed = 0;
+    Cycle started = 0;
   };
 
   struct PipeState {
-    std::deque<Entry> queue;  ///< The front stays while it runs.
-    std::vector<Slot> slots;  ///< A ring of the latest starts, as long as the queue is deep.
+    /// The front stays while it runs. Behind it lie steps that have left, as far as the queue is
+    /// deep, since their starts have made room for later ones.
+    Window<Entry> queue;
     std::size_t issued = 0;
     std::size_t started = 0;
-    std::optional<Step> blocked_on;
-    Cycle due = kNever;  ///< When the front starts, or sends its next chunk, if that is known.
-    Timed start;         ///< Of the front.
-    Timed free;          ///< When the next step may start.
-    Timed drained;       ///< When all earlier steps have ended.
+    std::size_t retired = 0;
+    Step blocked_on = 0;
+    Timed start;                ///< Of the front.
+    Timed free;                 ///< When the next step may start.
+    Timed drained;              ///< When all earlier steps have ended.
     bool transferring = false;  ///< Its latest work was a transfer.
     std::optional<TransferEngine> transfer;
+
+    bool empty() const { return retired == issued; }
+    Entry& front() { return queue[retired]; }
   };
 
   void issue(bool overflow);
-  Cycle cycles_to_issue(const Record& record);
+  void enqueue(const PackedSteps::Pattern& pattern, PipeState& pipe);
+  void make_room_for_end();
   void resolve(Pipe pipe);
-  bool await_signals(Step step, Timed& start);
-  void raise_signals(Step step, const Timed& when);
+  bool await_signals(const Entry& entry, Timed& start);
+  void raise_signals(const Entry& entry, const Timed& when);
   void run_front(Pipe pipe);
   void send_chunk(Pipe pipe);
   void retire(Pipe pipe, Cycle free, Cycle landed, Cycle contended);
   void count_stall(Pipe pipe, const Entry& entry, Cycle idle_from);
 
   Link link(Step step, Moment moment, Cause cause) const { return {number_, step, moment, cause}; }
+  static unsigned bit_of(Pipe pipe) { return 1U << static_cast<unsigned>(pipe); }
+  /// The pipe goes in the low bits, so that the least of all says who is next. The first pipe wins
+  /// a tie.
+  void set_due(Pipe pipe, Cycle cycle) { due_[pipe] = 8 * cycle + static_cast<Cycle>(pipe); }
 
   Context context_;
   const ControlFigures& control_;
   const BlockProgram& block_;
-  const std::vector<Record>& records_;
-  const std::vector<Wait>& waits_;
+  const PackedSteps& steps_;
+  std::span<const SignalUse> signals_;
+  std::span<const SignalUse> awaits_;
   std::uint32_t number_;
+  std::size_t depth_;
 
   PerPipe<PipeState> pipes_;
-  std::vector<Cycle> ends_;  ///< By step; `kNever` until known.
-  std::size_t finished_ = 0;
+  PerPipe<Cycle> due_;  ///< When the front starts, or sends its next chunk, if that is known.
+  // A front whose start is not known yet is in one of these sets of pipes.
+  unsigned unresolved_ = 0;  ///< It is worth a look.
+  unsigned blocked_ = 0;     ///< It waits for a step to end.
+  unsigned asleep_ = 0;      ///< It waits for a signal.
+
+  Window<Cycle> ends_;  ///< By step; `kNever` until known.
+  Step first_end_ = 0;  ///< No step before it can be awaited any more.
+  Step finished_ = 0;
   Timed end_;
 
   Step next_step_ = 0;
-  std::uint32_t next_wait_ = 0;
-  std::uint32_t next_delay_ = 0;
+  std::uint32_t next_transfer_ = 0;
+  std::uint32_t next_signal_ = 0;
+  std::uint32_t next_await_ = 0;
   Timed scalar_;  ///< When the scalar unit is free to issue.
   Hold hold_;
   std::optional<Step> arrived_at_;  ///< The barrier whose signal is already raised.

@@ -27,15 +27,25 @@ Program Editor::part_of(const Program& whole, Step head, Step first, Step last) 
   Program part(whole.figures_);
   part.has_own_head = whole.has_own_head;
   part.shapes_ = whole.shapes_;
-  const auto records = whole.records_.begin();
-  part.records_.assign(records, records + head);
-  part.records_.insert(part.records_.end(), records + first, records + last);
-  keep_waits(whole.waits_, part.waits_);
+  const Listing all = whole.packed_.unpack(last);
+  Listing kept;
+  kept.records.assign(all.records.begin(), all.records.begin() + head);
+  kept.records.insert(kept.records.end(), all.records.begin() + first, all.records.end());
+  keep_waits(all.waits, kept.waits);
+  keep_steps(all.delays, kept.delays);
+  part.packed_.append(kept);
+  part.packed_.close();
   keep_waits(whole.waits_across_barriers_, part.waits_across_barriers_);
-  keep_steps(whole.delays_, part.delays_);
   keep_steps(whole.signals_, part.signals_);
   keep_steps(whole.awaits_, part.awaits_);
   return part;
+}
+
+void Editor::edit(const std::function<void(Listing&)>& change) {
+  Listing listing = std::exchange(program_.packed_, {}).unpack();
+  change(listing);
+  program_.packed_.append(listing);
+  program_.packed_.close();
 }
 
 void Editor::resize(double from, double to) {
@@ -66,36 +76,37 @@ void Editor::renumber_signals(std::uint64_t number) {
 }
 
 void Editor::replace_barriers() {
-  std::vector<Wait>& waits = program_.waits_;
-  std::erase_if(waits, [&](const Wait& wait) {
-    return program_.records_[wait.waiter].op == Op::pipe_barrier;
+  Listing& listing = program_.open_ = std::exchange(program_.packed_, {}).unpack();
+  std::erase_if(listing.waits, [&](const Wait& wait) {
+    return listing.records[wait.waiter].op == Op::pipe_barrier;
   });
   const std::vector<Wait>& needed = program_.waits_across_barriers_;
-  waits.insert(waits.end(), needed.begin(), needed.end());
+  listing.waits.insert(listing.waits.end(), needed.begin(), needed.end());
+  program_.awaited_below_ = {};
   program_.close();
 }
 
 void Editor::wait_a_turn_later(const Chain& chain_of) {
-  std::map<std::pair<SiteId, Pipe>, Step> previous;
-  std::vector<Wait> relaxed;
-  for (Wait wait : program_.waits_) {
-    const Record& awaited = program_.records_[wait.awaited];
-    if (const auto chain = chain_of(program_.records_[wait.waiter], awaited)) {
-      const Step step = wait.awaited;
-      const auto [entry, is_first] = previous.try_emplace({*chain, Pipe{awaited.pipe}}, step);
-      if (is_first) continue;
-      wait.awaited = std::min(step, std::exchange(entry->second, step));
+  edit([&](Listing& listing) {
+    std::map<std::pair<SiteId, Pipe>, Step> previous;
+    for (Wait wait : std::exchange(listing.waits, {})) {
+      const Record& awaited = listing.records[wait.awaited];
+      if (const auto chain = chain_of(listing.records[wait.waiter], awaited)) {
+        const Step step = wait.awaited;
+        const auto [entry, is_first] = previous.try_emplace({*chain, Pipe{awaited.pipe}}, step);
+        if (is_first) continue;
+        wait.awaited = std::min(step, std::exchange(entry->second, step));
+      }
+      listing.waits.push_back(wait);
     }
-    relaxed.push_back(wait);
-  }
-  program_.waits_ = std::move(relaxed);
+  });
 }
 
 void Editor::await_a_turn_later() {
   std::map<SiteId, std::vector<SignalUse>> lines;
   std::vector<SignalUse> relaxed;
   for (const SignalUse& use : program_.awaits_) {
-    const Record& record = program_.records_[use.step];
+    const Record& record = program_.record(use.step);
     (record.op == Op::cross_core_wait ? lines[record.site] : relaxed).push_back(use);
   }
   for (const auto& [site, uses] : lines) {
@@ -108,19 +119,23 @@ void Editor::await_a_turn_later() {
 }
 
 void Editor::change_records(const std::function<void(Record&)>& change) {
-  std::ranges::for_each(program_.records_, change);
+  edit([&](Listing& listing) { std::ranges::for_each(listing.records, change); });
 }
 
 void Editor::change_transfers(const std::function<void(SiteId, Transfer&)>& change) {
   const std::vector<Transfer> shapes = std::exchange(program_.shapes_, {});
-  for (Record& record : program_.records_) {
-    if (!record.is_transfer) continue;
+  change_records([&](Record& record) {
+    if (!record.is_transfer) return;
     Transfer transfer = shapes[record.detail];
     transfer.span.start = record.amount;
     change(record.site, transfer);
     record.amount = transfer.span.start;
     record.detail = program_.shape_number(transfer);
-  }
+  });
+}
+
+void Editor::drop_delays() {
+  edit([](Listing& listing) { listing.delays.clear(); });
 }
 
 }  // namespace tiksim::timing

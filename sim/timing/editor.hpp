@@ -35,9 +35,12 @@ class Editor {
 
   void change_records(const std::function<void(Record&)>& change);
   void change_transfers(const std::function<void(SiteId, Transfer&)>& change);
-  void drop_delays() { program_.delays_.clear(); }
+  void drop_delays();
 
  private:
+  /// Unpacks the steps, lets `change` have them, and packs them again.
+  void edit(const std::function<void(Listing&)>& change);
+
   Program& program_;
 };
 

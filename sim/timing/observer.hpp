@@ -59,7 +59,8 @@ struct StepTiming {
   Cycle bank_conflicts = 0;
   Cycle contended = 0;
   MemoryTraffic memory;
-  Cycle issuing = 0;  ///< What its issue adds to the scalar unit's busy time.
+  Cycle issuing = 0;                   ///< What its issue adds to the scalar unit's busy time.
+  const Transfer* transfer = nullptr;  ///< Its GM side, if any; only while the observer runs.
 };
 
 /// Sees every step once; those of one pipe in order. Nothing is kept for it. It must not simulate.

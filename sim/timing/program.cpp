@@ -24,15 +24,13 @@ Cost line_fetch(Index address, const ChipFigures& figures) {
                        .rate = isa::kScalarLineBytes}};
 }
 
-static_assert(sizeof(Record) == 16 && sizeof(Wait) == 8);
-
 }  // namespace
 
 Program::Program(const Chip& chip) : figures_(chip.figures) {}
 
 Step Program::append(const isa::Instruction& instruction, const isa::Footprint& footprint,
                      SiteId site) {
-  const auto step = static_cast<Step>(records_.size());
+  const Step step = size();
   const Op op = footprint.op;
   Cost cost = cost_of(instruction, footprint, *figures_);
   if (op == Op::scalar_read && !footprint.accesses.empty()) {
@@ -63,7 +61,7 @@ Step Program::append(const isa::Instruction& instruction, const isa::Footprint& 
     record.amount = cost.work;
     record.detail = std::min(cost.conflicts, kMaxDetail);
   }
-  records_.push_back(record);
+  open_.records.push_back(record);
 
   if (op == Op::block_barrier || (op == Op::pipe_barrier && footprint.pipe == Pipe::S &&
                                   std::get<isa::PipeBarrier>(instruction).pipe == Pipe::ALL)) {
@@ -73,18 +71,19 @@ Step Program::append(const isa::Instruction& instruction, const isa::Footprint& 
   return step;
 }
 
-void Program::add_wait(Step waiter, Step awaited) { waits_.push_back({waiter, awaited, false}); }
-
-void Program::add_handover(Step waiter, Step awaited) { waits_.push_back({waiter, awaited, true}); }
+void Program::add_handover(Step waiter, Step awaited) {
+  open_.waits.push_back({waiter, awaited, true});
+}
 
 void Program::insert_barrier(Step step) {
-  records_[step].drains = true;
-  records_[step].inserted += 1;
+  Record& record = open_.records[step - packed_.size()];
+  record.drains = true;
+  record.inserted += 1;
 }
 
 void Program::insert_flag(Step step, Step awaited) {
   add_wait(step, awaited);
-  records_[step].inserted += 2;
+  open_.records[step - packed_.size()].inserted += 2;
 }
 
 void Program::note_wait_across_barrier(Step waiter, Step awaited) {
@@ -93,37 +92,44 @@ void Program::note_wait_across_barrier(Step waiter, Step awaited) {
 
 void Program::add_signal(Step step, SignalId signal) {
   // In order at once, since a store may turn out to be a signal after its block has ended.
-  signals_.insert(std::ranges::upper_bound(signals_, step, {}, &SignalUse::step), {step, signal});
+  const auto is_no_later = [=](const SignalUse& use) { return use.step <= step; };
+  signals_.insert(std::find_if(signals_.rbegin(), signals_.rend(), is_no_later).base(),
+                  {step, signal});
 }
 
 void Program::add_await(Step step, SignalId signal) { awaits_.push_back({step, signal}); }
 
 void Program::delay_issue(Index cycles) {
   if (cycles == 0) return;
-  const auto step = static_cast<Step>(records_.size());
-  if (delays_.empty() || delays_.back().step != step) delays_.push_back({step});
-  delays_.back().cycles += cycles;
+  const Step step = size();
+  std::vector<Delay>& delays = open_.delays;
+  if (delays.empty() || delays.back().step != step) delays.push_back({step});
+  delays.back().cycles += cycles;
+}
+
+void Program::pack() {
+  drop_implied_waits();
+  packed_.append(open_);
+  for (const Wait& wait : open_.waits) {
+    if (!wait.handover && record(wait.awaited).pipe != record(wait.waiter).pipe)
+      packed_.flag(wait.awaited);
+  }
+  open_.records.clear();
+  open_.waits.clear();
+  std::erase_if(open_.delays, [&](const Delay& delay) { return delay.step < packed_.size(); });
 }
 
 void Program::close() {
-  drop_implied_waits();
-  for (const Wait& wait : waits_) {
-    Record& awaited = records_[wait.awaited];
-    if (!wait.handover && awaited.pipe != records_[wait.waiter].pipe) awaited.flagged = true;
-  }
+  pack();
+  packed_.close();
+  open_ = {};
   std::ranges::sort(awaits_, {}, &SignalUse::step);
-  records_.shrink_to_fit();
-  waits_.shrink_to_fit();
-}
-
-Transfer Program::transfer_of(const Record& record) const {
-  Transfer transfer = shapes_[record.detail];
-  transfer.span.start = record.amount;
-  return transfer;
+  signals_.shrink_to_fit();
+  awaits_.shrink_to_fit();
 }
 
 Index Program::unhindered_work(Step step) const {
-  const Record& record = records_[step];
+  const Record& record = this->record(step);
   if (!record.is_transfer) return record.amount;
   const Transfer& shape = shapes_[record.detail];
   return static_cast<Index>(static_cast<double>(shape.span.total_bytes()) / shape.rate);
@@ -161,24 +167,19 @@ void Program::await_all_pipes(Step step) {
 
 /// Pipes work in order, so a wait needs no flag if its pipe has already waited for a later step.
 void Program::drop_implied_waits() {
-  if (!std::ranges::is_sorted(waits_, {}, &Wait::waiter))
-    std::ranges::sort(waits_, {}, &Wait::waiter);
-  PerPipe<PerPipe<Step>> known;  // [waiter][awaited]: how many steps are known to have finished.
-  const auto known_to = [&](const Wait& wait) -> Step& {
-    return known[records_[wait.waiter].pipe][records_[wait.awaited].pipe];
+  std::vector<Wait>& waits = open_.waits;
+  const auto comes_first = [](Wait a, Wait b) {
+    return a.waiter != b.waiter ? a.waiter < b.waiter : a.awaited > b.awaited;
   };
-  auto kept = waits_.begin();
-  for (auto first = waits_.begin(); first != waits_.end();) {
-    const auto last =
-        std::find_if(first, waits_.end(), [&](Wait wait) { return wait.waiter != first->waiter; });
-    std::sort(first, last, [](Wait a, Wait b) { return a.awaited > b.awaited; });
-    for (; first != last; ++first) {
-      if (first->awaited < known_to(*first)) continue;
-      if (!first->handover) known_to(*first) = first->awaited + 1;
-      *kept++ = *first;
-    }
+  if (!std::ranges::is_sorted(waits, comes_first)) std::ranges::stable_sort(waits, comes_first);
+  auto kept = waits.begin();
+  for (const Wait wait : waits) {
+    Step& below = awaited_below_[pipe_of(wait.waiter)][pipe_of(wait.awaited)];
+    if (wait.awaited < below) continue;
+    if (!wait.handover) below = wait.awaited + 1;
+    *kept++ = wait;
   }
-  waits_.erase(kept, waits_.end());
+  waits.erase(kept, waits.end());
 }
 
 }  // namespace tiksim::timing

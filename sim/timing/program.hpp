@@ -8,51 +8,21 @@
 #include "isa/instruction.hpp"
 #include "tiksim/chip.hpp"
 #include "timing/cost.hpp"
+#include "timing/packed_steps.hpp"
 
 namespace tiksim::timing {
-
-/// An instruction's place in its program, from 0.
-using Step = std::uint32_t;
 
 /// A meeting of cores, unique within a launch. It is complete when every step that signals it has
 /// finished.
 using SignalId = std::uint64_t;
-
-/// One instruction, in 16 bytes.
-struct Record {
-  SiteId site : 28 = 0;
-  SiteId inserted : 4 = 0;  ///< Barriers and flag calls that the vendor's compiler puts before it.
-  Op op = Op::data_move;
-  Pipe pipe : 4 = Pipe::S;
-  bool is_transfer : 1 = false;
-  bool drains : 1 = false;  ///< It starts only when its pipe's earlier work has finished.
-  bool sets_mask : 1 = false;
-  bool flagged : 1 = false;  ///< A flag follows it, for another pipe or core.
-  std::uint16_t latency = 0;
-  std::uint64_t amount : 44 = 0;  ///< Cycles of work; for a transfer, its GM address.
-  std::uint64_t detail : 20 = 0;  ///< Cycles of bank conflicts; for a transfer, which shape it has.
-
-  Index bank_conflicts() const { return is_transfer ? 0 : detail; }
-};
-
-struct Wait {
-  Step waiter = 0;
-  Step awaited : 31 = 0;
-  bool handover : 1 = false;
-};
-
-/// Work of the scalar unit before it issues a step.
-struct Delay {
-  Step step = 0;
-  std::uint32_t cycles = 0;
-};
 
 struct SignalUse {
   Step step = 0;
   SignalId signal = 0;
 };
 
-/// The instructions that one core issues for one block, as compact records.
+/// The instructions that one core issues for one block. The latest are open, and can still be given
+/// waits. The others are packed.
 class Program {
  public:
   explicit Program(const Chip& chip);
@@ -60,10 +30,16 @@ class Program {
   /// In the order of issue. `set_flag`, `cross_core_set` and barriers finish with the earlier work
   /// of their pipe (of all pipes, for `ALL` and `block_barrier`) without being told to.
   Step append(const isa::Instruction& instruction, const isa::Footprint& footprint, SiteId site);
+  /// The same for an instruction that gave `record` before, and touches no GM.
+  void append(const Record& record, SiteId site) {
+    open_.records.emplace_back(record).site = site;
+    steps_to_last_[record.pipe] = size();
+  }
+  const Record& open_record(Step step) const { return open_.records[step - packed_.size()]; }
 
   /// `waiter` starts after `awaited` has finished. Either may be the later step: a `wait_flag` may
   /// precede its `set_flag`.
-  void add_wait(Step waiter, Step awaited);
+  void add_wait(Step waiter, Step awaited) { open_.waits.push_back({waiter, awaited, false}); }
   /// An mmad and a fixpipe that pass L0C between them tile by tile, under the unit flag.
   void add_handover(Step waiter, Step awaited);
   /// What the vendor's compiler inserts before `step`: a barrier on its pipe, or a set and a wait.
@@ -78,17 +54,25 @@ class Program {
   /// The scalar unit works for that long before it issues the next step.
   void delay_issue(Index cycles);
 
+  /// The steps so far get no more waits.
+  void pack();
   /// No more steps follow.
   void close();
 
+  Step size() const { return packed_.size() + static_cast<Step>(open_.records.size()); }
+  Pipe pipe_of(Step step) const {
+    return (step < packed_.size() ? record(step) : open_record(step)).pipe;
+  }
+
   // For the model, once closed. The lists are in the order of their steps.
 
-  const std::vector<Record>& records() const { return records_; }
-  const std::vector<Wait>& waits() const { return waits_; }
-  const std::vector<Delay>& delays() const { return delays_; }
+  const PackedSteps& steps() const { return packed_; }
+  /// It has no address, and is never flagged.
+  const Record& record(Step step) const { return packed_.pattern(step).record; }
   const std::vector<SignalUse>& signals() const { return signals_; }
   const std::vector<SignalUse>& awaits() const { return awaits_; }
-  Transfer transfer_of(const Record& record) const;
+  /// It starts at address 0.
+  const Transfer& shape_of(const Record& record) const { return shapes_[record.detail]; }
   /// Cycles of work, were there no other core.
   Index unhindered_work(Step step) const;
 
@@ -107,14 +91,14 @@ class Program {
   void drop_implied_waits();
 
   std::shared_ptr<const ChipFigures> figures_;
-  std::vector<Record> records_;
+  Listing open_;
+  PackedSteps packed_;
   std::vector<Transfer> shapes_;  ///< Starting at address 0.
-  std::vector<Wait> waits_;
   std::vector<Wait> waits_across_barriers_;
-  std::vector<Delay> delays_;
   std::vector<SignalUse> signals_;
   std::vector<SignalUse> awaits_;
-  PerPipe<Step> steps_to_last_;                  ///< The last step of each pipe, plus one.
+  PerPipe<PerPipe<Step>> awaited_below_;  ///< [waiter][awaited], by the waits that are packed.
+  PerPipe<Step> steps_to_last_;           ///< The last step of each pipe, plus one.
   std::array<std::uint32_t, 8> scalar_lines_{};  ///< The GM lines that the scalar unit read last.
 };
 

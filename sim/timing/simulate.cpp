@@ -2,10 +2,10 @@
 // One unit of SystemC's time stands for one core cycle.
 #include "timing/simulate.hpp"
 
+#include <deque>
 #include <mutex>
 #include <systemc>
 #include <tlm>
-#include <unordered_map>
 #include <utility>
 
 #include "tiksim/error.hpp"
@@ -51,13 +51,56 @@ class MemoryModule : public sc_core::sc_module, public tlm::tlm_fw_transport_if<
   SharedMemory memory_;
 };
 
-struct Signal {
-  Index missing = 0;
-  Timed latest = {.cycle = -1};
-  std::vector<sc_core::sc_event*> sleepers;
-};
+/// The meetings of one launch.
+class Signals {
+ public:
+  void expect(SignalId id) { ++state_of(id).missing; }
 
-using Signals = std::unordered_map<SignalId, Signal>;
+  void raise(SignalId id, const Timed& when) {
+    State& state = state_of(id);
+    if (when.cycle > state.latest) state = {when.cycle, when.after, state.missing};
+    if (--state.missing > 0) return;
+    std::erase_if(sleepers_, [&](const Sleeper& sleeper) {
+      if (sleeper.first == id) sleeper.second->notify(sc_core::SC_ZERO_TIME);
+      return sleeper.first == id;
+    });
+  }
+
+  /// Empty while the signal is incomplete. `wake` is then notified when it completes.
+  std::optional<Timed> await(SignalId id, sc_core::sc_event& wake) {
+    const State& state = state_of(id);
+    if (state.missing == 0) return Timed{state.latest, state.after};
+    const Sleeper sleeper{id, &wake};
+    if (std::ranges::find(sleepers_, sleeper) == sleepers_.end()) sleepers_.push_back(sleeper);
+    return std::nullopt;
+  }
+
+ private:
+  /// A group numbers its signals in order, and a launch may have millions. So they lie in pages.
+  static constexpr SignalId kPage = 16;
+
+  struct State {
+    Cycle latest = -1;
+    Link after;
+    std::int32_t missing = 0;
+  };
+  struct Page {
+    SignalId number;
+    std::array<State, kPage> states;
+  };
+  using Sleeper = std::pair<SignalId, sc_core::sc_event*>;
+
+  State& state_of(SignalId id) {
+    const auto [place, is_new] = index_.enter(
+        id / kPage, [&](std::uint32_t known) { return pages_[known].number == id / kPage; });
+    if (is_new) pages_.push_back({id / kPage, {}});
+    return pages_[place].states[id % kPage];
+  }
+
+  HashIndex index_;
+  std::deque<Page> pages_;
+  std::vector<Sleeper> sleepers_;
+};
 
 class CoreModule : public sc_core::sc_module, public tlm::tlm_bw_transport_if<Protocol>, Outside {
  public:
@@ -119,20 +162,8 @@ class CoreModule : public sc_core::sc_module, public tlm::tlm_bw_transport_if<Pr
     socket->b_transport(chunk, delay);
   }
 
-  void raise(SignalId id, const Timed& when) override {
-    Signal& signal = signals_[id];
-    signal.latest.delay_to(when.cycle, when.after);
-    if (--signal.missing > 0) return;
-    for (sc_core::sc_event* sleeper : std::exchange(signal.sleepers, {}))
-      sleeper->notify(sc_core::SC_ZERO_TIME);
-  }
-
-  std::optional<Timed> await(SignalId id) override {
-    Signal& signal = signals_[id];
-    if (signal.missing == 0) return signal.latest;
-    if (std::ranges::count(signal.sleepers, &wake_) == 0) signal.sleepers.push_back(&wake_);
-    return std::nullopt;
-  }
+  void raise(SignalId id, const Timed& when) override { signals_.raise(id, when); }
+  std::optional<Timed> await(SignalId id) override { return signals_.await(id, wake_); }
 
   tlm::tlm_sync_enum nb_transport_bw(Chunk& /*chunk*/, tlm::tlm_phase& /*phase*/,
                                      sc_time& /*delay*/) override {
@@ -224,9 +255,9 @@ void Timeline::run(const Launch& launch, const Observer& observer) {
   Model& model = *model_;
   const Turn turn(model.context);
   model.observer = observer;
-  model.signals.clear();
+  model.signals = {};
   for (const BlockProgram& block : launch.programs) {
-    for (const SignalUse& use : block.program.signals()) ++model.signals[use.signal].missing;
+    for (const SignalUse& use : block.program.signals()) model.signals.expect(use.signal);
     Model::Core& core = model.cores.at(block.core);
     core.used = true;
     core.module->assign(block, model.programs++, model.end, model.is_cold);

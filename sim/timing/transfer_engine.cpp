@@ -27,14 +27,16 @@ double joining_cycles(const Span& rows, const TransferFigures& figures) {
 
 }  // namespace
 
-TransferEngine::TransferEngine(const Transfer& transfer, Cycle start, Cycle latency,
+TransferEngine::TransferEngine(const Transfer& shape, Index address, Cycle start, Cycle latency,
                                const ChipFigures& figures)
-    : transfer_(transfer),
+    : transfer_(shape),
       figures_(&figures),
       start_(start),
       latency_(latency),
       free_at_(static_cast<double>(start)),
-      unhindered_at_(free_at_) {}
+      unhindered_at_(free_at_) {
+  transfer_.span.start = address;
+}
 
 Cycle TransferEngine::free_at() const {
   return std::max(nearest_cycle(free_at_), start_ + (done() ? transfer_.min_cycles : 0));

@@ -7,8 +7,10 @@ namespace tiksim::timing {
 /// One transfer on its way between a core and GM, chunk by chunk.
 class TransferEngine {
  public:
-  TransferEngine(const Transfer& transfer, Cycle start, Cycle latency, const ChipFigures& figures);
+  TransferEngine(const Transfer& shape, Index address, Cycle start, Cycle latency,
+                 const ChipFigures& figures);
 
+  const Transfer& transfer() const { return transfer_; }
   bool done() const { return outer_ == transfer_.span.outer_count; }
   bool into_l1() const { return transfer_.into_l1; }
   /// When the next chunk can go; once done, when the next transfer can.

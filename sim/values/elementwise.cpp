@@ -63,35 +63,35 @@ void add_to_products(const float* terms, Index count, DType type, bool saturates
                products);
 }
 
-/// Finite results in f32 need no rounding and no report, so whole repeats of them can go straight
-/// to their place. Gives how many did.
+/// Finite results need no report and no saturation, so whole repeats of them can go straight to
+/// their place. Gives how many did.
 Index run_plain_repeats(const isa::Elementwise& vector, Context& context) {
-  const auto is_plain = [](const isa::VectorOperand& operand) {
-    return operand.at.dtype == DType::f32 && operand.blk == 1;
+  const DType type = vector.dst.at.dtype;
+  const auto is_plain = [=](const isa::VectorOperand& operand) {
+    return operand.at.dtype == type && operand.blk == 1;
   };
   const bool two_sources = takes_two_sources(vector.op);
-  if (!is_plain(vector.dst) || !is_plain(vector.src0) || (two_sources && !is_plain(vector.src1)) ||
-      !vector.loop.all_lanes() || reads_its_destination(vector.op) || ends_with_relu(vector.op) ||
-      vector.op == vlrelu) {
+  if (type == DType::bf16 || !is_plain(vector.dst) || !is_plain(vector.src0) ||
+      (two_sources && !is_plain(vector.src1)) || !vector.loop.all_lanes() ||
+      reads_its_destination(vector.op) || ends_with_relu(vector.op) || vector.op == vlrelu) {
     return 0;
   }
-  const std::optional<Formula> formula = formula_for(vector.op, DType::f32);
+  const std::optional<Formula> formula = formula_for(vector.op, type);
   if (!formula) return 0;
 
-  const auto floats = [&](const isa::VectorOperand& operand) {
-    return reinterpret_cast<float*>(context.data(operand.at));
-  };
-  constexpr Index kBlock = kBlockBytes / sizeof(float);
-  std::array<float, WholeRepeats::kLanes> scalar;
-  if (!two_sources)
-    scalar.fill(isa::takes_scalar(vector.op) ? float_of(vector.scalar, DType::f32) : 0);
+  alignas(64) std::array<std::byte, kRepeatBytes> scalar;
+  if (!two_sources) {
+    fill_elements(scalar.data(), kRepeatBytes,
+                  isa::takes_scalar(vector.op) ? bits_of(vector.scalar, type) : 0, size_of(type));
+  }
   return simd().apply_while_finite(*formula,
-                                   {.dst = floats(vector.dst),
-                                    .a = floats(vector.src0),
-                                    .b = two_sources ? floats(vector.src1) : scalar.data(),
-                                    .dst_step = vector.dst.rep * kBlock,
-                                    .a_step = vector.src0.rep * kBlock,
-                                    .b_step = two_sources ? vector.src1.rep * kBlock : 0,
+                                   {.type = type,
+                                    .dst = context.data(vector.dst.at),
+                                    .a = context.data(vector.src0.at),
+                                    .b = two_sources ? context.data(vector.src1.at) : scalar.data(),
+                                    .dst_step = vector.dst.rep * kBlockBytes,
+                                    .a_step = vector.src0.rep * kBlockBytes,
+                                    .b_step = two_sources ? vector.src1.rep * kBlockBytes : 0,
                                     .repeats = vector.loop.repeat});
 }
 
@@ -115,10 +115,8 @@ double exact_result(Op op, double a, double b, double c, double result) {
   // clang-format on
 }
 
-void run_floats(const isa::Elementwise& vector, Context& context) {
-  const Index done = run_plain_repeats(vector, context);
-  if (done == vector.loop.repeat) return;
-
+/// From repeat `done` on.
+[[gnu::noinline]] void run_floats(const isa::Elementwise& vector, Index done, Context& context) {
   const Op op = vector.op;
   const bool two_sources = takes_two_sources(op);
   const LaneAccess dst(vector.dst, vector.loop, context);
@@ -288,8 +286,9 @@ void run(const isa::Elementwise& vector, Context& context) {
   if (vector.op == vadddeqrelu ||
       (vector.dst.at.element_bytes() == 1 && (ends_with_relu(vector.op) || vector.op == vmulconv)))
     return run_narrowing(vector, context);
-  if (is_float(vector.dst.at.dtype)) return run_floats(vector, context);
-  run_integers(vector, context);
+  if (!is_float(vector.dst.at.dtype)) return run_integers(vector, context);
+  const Index done = run_plain_repeats(vector, context);
+  if (done < vector.loop.repeat) run_floats(vector, done, context);
 }
 
 }  // namespace tiksim::values

@@ -69,17 +69,23 @@ class LaneAccess {
   Operand element(Repeats repeats, Index i) const;
 
  private:
-  /// Enabled bytes that are adjacent both in UB and in the array.
+  /// Equal runs of enabled bytes, at equal distances both in UB and in the array.
   struct Piece {
     Index in_ub;
     Index in_array;
     Index bytes;
+    Index count;
+    Index ub_step;
+    Index array_step;
   };
 
   bool is_dense(Repeats repeats) const {
     return pieces_[0].bytes == row_bytes_ && (repeats.count == 1 || step_ == row_bytes_);
   }
   std::byte* start_of(Index repeat) const { return data_ + repeat * step_ + pieces_[0].in_ub; }
+  void add_piece(Index in_ub, Index in_array, Index bytes);
+  template <class Copy>
+  void for_each_copy(Repeats repeats, const Copy& copy) const;
   void scatter(Repeats repeats, const std::byte* array) const;
 
   const isa::VectorOperand& operand_;

@@ -29,13 +29,12 @@ struct FormulaInputs {
   bool b_is_scalar = false;  ///< Then `b` holds `kWidestVector` copies of it.
 };
 
-/// Whole repeats of f32, where they lie. Steps count elements from one repeat to the next.
+/// Whole repeats of f16 or f32, where they lie. Steps count bytes from one repeat to the next.
 struct WholeRepeats {
-  static constexpr Index kLanes = 64;
-
-  float* dst;
-  const float* a;
-  const float* b;
+  DType type;
+  std::byte* dst;
+  const std::byte* a;
+  const std::byte* b;
   Index dst_step, a_step, b_step;
   Index repeats;
 };

@@ -63,25 +63,41 @@ void apply_formula(FormulaInputs in, Index count, float* results) {
   });
 }
 
-template <Formula kFormula>
-Index apply_to_repeats(WholeRepeats work) {
-  constexpr Index kVectors = WholeRepeats::kLanes / kLanes;
+template <Formula kFormula, DType kType>
+Index apply_to_repeats(const WholeRepeats& given) {
+  constexpr Index kVectorBytes = kLanes * size_of(kType);
+  constexpr Index kVectors = kRepeatBytes / kVectorBytes;
   const Floats d;
   const hn::RebindToSigned<Floats> di;
+  const auto load_vector = [&](const std::byte* from) HWY_ATTR {
+    if constexpr (kType == DType::f16) {
+      return load_f16(d, reinterpret_cast<const std::uint16_t*>(from));
+    } else {
+      return hn::LoadU(d, reinterpret_cast<const float*>(from));
+    }
+  };
+  WholeRepeats work = given;
   for (Index repeat = 0; repeat < work.repeats; ++repeat) {
     hn::Vec<Floats> results[kVectors];
     auto top = hn::Zero(di);
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (Index v = 0; v < kVectors; ++v) {
-      const auto b = hn::LoadU(d, work.b + repeat * work.b_step + v * kLanes);
-      results[v] = evaluate<kFormula>(hn::LoadU(d, work.a + repeat * work.a_step + v * kLanes), b);
+      results[v] = evaluate<kFormula>(load_vector(work.a + v * kVectorBytes),
+                                      load_vector(work.b + v * kVectorBytes));
       top = hn::Max(top, hn::BitCast(di, hn::Abs(results[v])));
     }
-    if (!hn::AllFalse(di, top > hn::BitCast(di, hn::Set(d, largest(DType::f32))))) return repeat;
-#pragma GCC unroll 4
+    if (!hn::AllFalse(di, top > hn::BitCast(di, hn::Set(d, largest(kType))))) return repeat;
+#pragma GCC unroll 8
     for (Index v = 0; v < kVectors; ++v) {
-      hn::StoreU(results[v], d, work.dst + repeat * work.dst_step + v * kLanes);
+      if constexpr (kType == DType::f16) {
+        store_f16(results[v], d, reinterpret_cast<std::uint16_t*>(work.dst) + v * kLanes);
+      } else {
+        hn::StoreU(results[v], d, reinterpret_cast<float*>(work.dst) + v * kLanes);
+      }
     }
+    work.dst += work.dst_step;
+    work.a += work.a_step;
+    work.b += work.b_step;
   }
   return work.repeats;
 }
@@ -95,13 +111,21 @@ void apply(Formula formula, const FormulaInputs& inputs, Index count, float* res
   kLoops[static_cast<std::size_t>(formula)](inputs, count, results);
 }
 
-Index apply_while_finite(Formula formula, const WholeRepeats& work) {
+template <DType kType>
+Index apply_while_finite_as(Formula formula, const WholeRepeats& work) {
   using enum Formula;
   static constexpr std::array kLoops{
-      apply_to_repeats<add>,    apply_to_repeats<subtract>, apply_to_repeats<multiply>,
-      apply_to_repeats<divide>, apply_to_repeats<max>,      apply_to_repeats<min>,
-      apply_to_repeats<exp>,    apply_to_repeats<sqrt>,     apply_to_repeats<abs>};
+      apply_to_repeats<add, kType>,      apply_to_repeats<subtract, kType>,
+      apply_to_repeats<multiply, kType>, apply_to_repeats<divide, kType>,
+      apply_to_repeats<max, kType>,      apply_to_repeats<min, kType>,
+      apply_to_repeats<exp, kType>,      apply_to_repeats<sqrt, kType>,
+      apply_to_repeats<abs, kType>};
   return kLoops[static_cast<std::size_t>(formula)](work);
+}
+
+Index apply_while_finite(Formula formula, const WholeRepeats& work) {
+  return work.type == DType::f16 ? apply_while_finite_as<DType::f16>(formula, work)
+                                 : apply_while_finite_as<DType::f32>(formula, work);
 }
 
 template <Formula kFormula>

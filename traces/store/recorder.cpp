@@ -102,7 +102,7 @@ class TraceRecorder final : public Recorder {
     launches_.push_back(&launch);
     for (const timing::BlockProgram& block : launch.programs) {
       first_ids_.push_back(instructions_);
-      instructions_ += std::ssize(block.program.records());
+      instructions_ += block.program.size();
       cores_.push_back(block.core);
     }
   }
@@ -197,7 +197,8 @@ class TraceRecorder final : public Recorder {
 
     writer.begin_block(id);
     Index step = 0;
-    for (const timing::Record& record : block.program.records()) {
+    while (step < block.program.size()) {
+      const timing::Record& record = block.program.record(step);
       follow_scopes_to(step);
       const Executed what = core.executed[record.pipe].pop(spill_);
       const TimedRecord when = core.timed[record.pipe].pop(spill_);

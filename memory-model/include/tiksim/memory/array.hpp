@@ -43,6 +43,8 @@ class Array {
   void set(Index flat, double value);
 
   std::vector<double> to_doubles() const;
+  /// Only `count` elements, from element `first` on.
+  std::vector<double> to_doubles(Index first, Index count) const;
   std::vector<float> to_floats() const;
 
   bool operator==(const Array& other) const;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "tiksim/memory/index.hpp"
 
@@ -43,6 +44,9 @@ struct Span {
 
   /// The same set of bytes in as few runs as the grid allows.
   Span coalesced() const;
+
+  /// The same set of bytes in address order, with each byte once.
+  std::vector<ByteRange> distinct_runs() const;
 
   bool contains(Index address) const;
   bool operator==(const Span&) const = default;

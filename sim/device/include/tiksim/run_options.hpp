@@ -29,6 +29,8 @@ class Recorder;
 /// The parameter that holds the blocks of a launch of one Ascend C entry.
 inline constexpr std::string_view kBlocksParameter = "launch.blocks";
 
+inline constexpr Index kUsualMaxInstructions = 100'000'000;
+
 struct RunOptions {
   Chip chip = load_chip();
   std::map<std::string, ParamValue> params = {};
@@ -41,8 +43,9 @@ struct RunOptions {
   int threads = 1;
   std::set<Kind> suppress = {};
   std::string explain = {};  ///< An element of a GM tensor, such as "y[57,3]".
-  /// Past this the run stops with a `timeout` finding.
-  Index max_instructions = 100'000'000;
+  /// Past this the run stops with a `timeout` finding. While it has its usual value, a kernel that
+  /// knows its own length may raise it.
+  Index max_instructions = kUsualMaxInstructions;
   /// Called after each block and now and then inside one, by one thread at a time.
   std::function<void(const Progress&)> on_progress = {};
   std::vector<std::shared_ptr<Recorder>> recorders = {};  ///< With any, the run uses one thread.
@@ -52,6 +55,7 @@ struct RunOptions {
   std::optional<double> rtol = {};  ///< As for numpy's allclose.
   std::optional<double> atol = {};
   std::map<std::string, Closeness> compare = {};  ///< By output; it goes before `rtol` and `atol`.
+  bool fixes_max_instructions = false;  ///< No kernel may raise it, even from its usual value.
 };
 
 struct Result {

@@ -28,6 +28,8 @@ HostMatrix host_matrix(Tik& tik, const Matrix& input);
 void scatter(std::vector<double>& tensor, const Matrix& place, const HostMatrix& values);
 
 HostMatrix product(const HostMatrix& a, const HostMatrix& b);
+/// Of two views of inputs. Large ones are never whole in memory as doubles.
+HostMatrix product(Tik& tik, const Matrix& a, const Matrix& b);
 
 /// The relative spacing of a type's values; 0 for integers.
 double spacing_of(DType type);

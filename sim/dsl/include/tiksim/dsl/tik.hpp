@@ -138,6 +138,10 @@ class Tik {
   /// the largest tiles that fit.
   PerBuffer<Index> buffer_use(Unit unit, const Body& body) const;
 
+  /// The run's limit of instructions is there to stop endless loops. A kernel that knows its length
+  /// can raise it to the sum of these counts, unless the user has set it.
+  void allow_instructions(Index count) const;
+
   // The host
 
   /// Untimed work such as packing, listed in the report. `step` fills every tensor of
@@ -158,6 +162,12 @@ class Tik {
   /// only if the run verifies; the comparison follows the last launch.
   void reference(const Gm<>& output, Tolerance tolerance,
                  const std::function<std::vector<double>()>& expected);
+  /// The same for a large output. `expected` gives `count` elements from element `first` on, and
+  /// both are multiples of `unit`, such as the length of a row. The parts are compared at once, so
+  /// call this after the output is complete.
+  void reference_in_parts(
+      const Gm<>& output, Tolerance tolerance, Index unit,
+      const std::function<std::vector<double>(Index first, Index count)>& expected);
   /// An extra figure for the report.
   void figure(std::string_view name, const ParamValue& value);
 
