@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 namespace tiksim {
 namespace {
@@ -72,6 +73,36 @@ inline void L2Cache::make_young(std::uint64_t age, Line& line, unsigned valid, u
   if (renewed_ >= generation_lines_ || resident_ > capacity_) turn_over(traffic);
 }
 
+/// The quick way for a stream of hits. Neighbours with one age and one history are renewed at
+/// once. Gives how many of `count` whole lines it has done, which stops short of any line that is
+/// not a plain hit, or at which a generation would end.
+template <L2Cache::Kind kKind>
+std::size_t L2Cache::renew_hits(std::size_t first, std::size_t count) {
+  std::size_t number = first;
+  while (number < first + count && resident_ <= capacity_) {
+    Line* const lines = &line_at(number);
+    const Line old = lines[0];
+    if (old.generation < oldest_ || (kKind != Kind::write && old.valid != kWholeLine)) break;
+    const std::size_t most =
+        std::min(first + count - number, kLinesOfOneAge - number % kLinesOfOneAge);
+    std::size_t alike = 1;
+    while (alike < most && std::memcmp(&lines[alike], &old, sizeof old) == 0) ++alike;
+    const auto taken = static_cast<Index>(alike);
+    if (renewed_ + taken >= generation_lines_) break;
+
+    const Line line{kWholeLine, kKind == Kind::read ? static_cast<unsigned>(old.dirty) : kWholeLine,
+                    std::max(oldest_, youngest_ - own_age(number))};
+    if (line.generation != old.generation) renewed_ += taken;
+    generation(old.generation).lines -= taken;
+    generation(old.generation).dirty_sectors -= taken * count_of(old.dirty);
+    generation(line.generation).lines += taken;
+    generation(line.generation).dirty_sectors += taken * count_of(line.dirty);
+    std::fill_n(lines, alike, line);
+    number += alike;
+  }
+  return number - first;
+}
+
 /// A ragged run, one that starts inside a sector, fetches whole lines: if it misses at all, every
 /// line that it touches.
 template <L2Cache::Kind kKind>
@@ -79,14 +110,33 @@ template <L2Cache::Kind kKind>
   const bool dense = span.count > 1 && span.stride == span.bytes;
   Traffic traffic;
   Index requests = 0;
+  // Where short runs fill lines exactly, a stream of hits goes on from one run to the next.
+  const bool fills_lines = dense && span.outer_count == 1 && kLineBytes % span.bytes == 0 &&
+                           span.start % span.bytes == 0;
+  std::size_t renewed_below = 0;
 
   span.for_each_run([&](ByteRange run) {
+    if (fills_lines && static_cast<std::size_t>(run.begin) < renewed_below) {
+      ++requests;
+      return;
+    }
+    const auto reach = static_cast<std::size_t>(fills_lines ? span.end() : run.end);
     const auto begin = static_cast<std::size_t>(run.begin);
     const auto last = static_cast<std::size_t>(run.end - 1);
     const bool ragged = !dense && begin % kSectorBytes != 0;
     bool missed = false;
     bool lacks_a_line = false;
     for (std::size_t at = begin; at <= last; at = (at | (kLineBytes - 1)) + 1, ++requests) {
+      if (at % kLineBytes == 0 && reach - at > kLineBytes) {
+        if (const std::size_t lines =
+                renew_hits<kKind>(at / kLineBytes, (reach - at) / kLineBytes)) {
+          renewed_below = at + lines * kLineBytes;
+          if (fills_lines) continue;
+          requests += static_cast<Index>(lines) - 1;
+          at = renewed_below - 1;
+          continue;
+        }
+      }
       const std::size_t stop = std::min<std::size_t>(last, at | (kLineBytes - 1));
       const unsigned wanted = sectors_of(at, stop);
       Line& slot = line_at(at / kLineBytes);

@@ -1,6 +1,8 @@
 // What the checks know of a core's on-chip bytes.
 #pragma once
 
+#include <cstring>
+
 #include "check/ordering.hpp"
 #include "tiksim/memory/definedness.hpp"
 #include "tiksim/memory/partition.hpp"
@@ -31,35 +33,48 @@ struct Cell {
   Tag tag = kUnknown;               ///< A copy of what `Definedness` has for all these bytes.
 
   auto operator<=>(const Cell&) const = default;
+  bool operator==(const Cell& other) const { return std::memcmp(this, &other, sizeof other) == 0; }
 };
 
 using Cells = Partition<Cell>;
 
-/// The accesses of one footprint, each with its cells.
+/// The compare mask is a register, which the vector unit keeps in order by itself.
+inline bool has_cells(const isa::Access& access) {
+  return access.operand.buffer() != Buffer::GM && access.operand.buffer() != Buffer::CMP;
+}
+
+/// Those accesses of one footprint that have cells.
 class Touches {
  public:
   struct Touch {
     const isa::Access* access;
-    Cells::Region* region;  ///< Null in GM and in the compare mask.
-    isa::Use use;
-    bool rewritten;  ///< A read of just the bytes that the instruction also writes.
+    Cells::Region* region;
+    std::span<const std::uint32_t> parts = {};
+    bool rewritten = false;  ///< A read of just the bytes that the instruction also writes.
   };
 
   /// Finds the cells, unless they are known. `footprint` is the same until `forget`.
   void locate(const isa::Footprint& footprint, Cells& cells) {
-    cells.tidy();
-    if (epoch_ != cells.epoch()) look_up(footprint, cells);
+    if (clutter_ == 0 && version_ == cells.version()) return;
+    cells.tidy(clutter_);
+    if (version_ != cells.version()) look_up(footprint, cells);
   }
-  void forget() { epoch_ = 0; }
+  void forget() { epoch_ = version_ = 0; }
 
-  auto begin() const { return list_.begin(); }
-  auto end() const { return list_.end(); }
+  std::span<const Touch> reads() const { return {list_.data(), reads_}; }
+  std::span<const Touch> writes() const { return std::span(list_).subspan(reads_); }
+  /// Whether every access of the footprint is among them.
+  bool are_all() const { return are_all_; }
 
  private:
   void look_up(const isa::Footprint& footprint, Cells& cells);
 
   std::vector<Touch> list_;
+  std::size_t reads_ = 0;
+  std::size_t clutter_ = 0;
   std::uint64_t epoch_ = 0;
+  std::uint64_t version_ = 0;
+  bool are_all_ = true;
 };
 
 }  // namespace tiksim::check

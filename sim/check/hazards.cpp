@@ -1,6 +1,6 @@
 #include "check/hazards.hpp"
 
-#include <cstring>
+#include <bit>
 #include <span>
 
 namespace tiksim::check {
@@ -14,18 +14,21 @@ constexpr PerPipe<std::size_t> kReadSlot{
 
 }  // namespace
 
-void Hazards::touch(const Touches& touches) {
+[[gnu::flatten]] void Hazards::touch(const Touches& touches) {
   const Ordering::Record& current = ordering_.current_record();
   current_ = {current.step, current.slot()};
   only_waits_ = !current.manual() && !current.unit_flag && current.step + 1 == ordering_.issued();
   // An automatic write waits for all that a read of the same bytes would. Only a race needs to say
   // which of the two it was.
-  for (const Touches::Touch& touch : touches) {
-    if (touch.region != nullptr && touch.use == Use::read && (current.manual() || !touch.rewritten))
-      read(touch);
+  for (const Touches::Touch& touch : touches.reads()) {
+    if (!touch.rewritten || current.manual()) read(touch);
   }
-  for (const Touches::Touch& touch : touches) {
-    if (touch.region != nullptr && touch.use != Use::read) write(touch);
+  for (const Touches::Touch& touch : touches.writes()) {
+    if (only_waits_ && touch.parts.size() > 1 && ordering_.last_drain() == 0 && !current.chained) {
+      write_after_latest(touch);
+    } else {
+      write(touch);
+    }
   }
 }
 
@@ -37,17 +40,44 @@ inline bool Hazards::meet(StepMark earlier, Use use, const isa::Access* access) 
 
 inline void Hazards::read(const Touches::Touch& touch) {
   const std::size_t slot = kReadSlot[Clock::pipe_of(current_.slot())];
-  StepMark met;
-  cells_.for_each(*touch.region, [&, mark = current_](Cell& cell) {
+  Cell* const cells = cells_.cells().data();
+  const StepMark mark = current_;
+  for (StepMark met; const std::uint32_t part : touch.parts) {
+    Cell& cell = cells[part];
     cell.reads[slot] = mark;
-    if (cell.write && cell.write != met) meet(met = cell.write, Use::write, touch.access);
-  });
+    if (cell.write != met && cell.write) meet(met = cell.write, Use::write, touch.access);
+  }
+}
+
+/// A quick `write`, for where nothing but each pipe's latest access matters.
+inline void Hazards::write_after_latest(const Touches::Touch& touch) {
+  const Cell* const cells = cells_.cells().data();
+  std::array<StepMark, 4> readers{};
+  std::array<StepMark, Clock::kIssue + 1> writers{};
+  unsigned writing_slots = 0;
+  for (const std::uint32_t part : touch.parts) {
+    const Cell& cell = cells[part];
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < readers.size(); ++i) {
+      if (cell.reads[i] != current_) readers[i] = std::max(readers[i], cell.reads[i]);
+    }
+    writers[cell.write.slot()] = std::max(writers[cell.write.slot()], cell.write);
+    writing_slots |= 1U << cell.write.slot();
+  }
+  for (const StepMark reader : readers) {
+    if (reader) meet(reader, Use::read, touch.access);
+  }
+  for (; writing_slots != 0; writing_slots &= writing_slots - 1) {
+    if (const StepMark writer = writers[std::countr_zero(writing_slots)])
+      meet(writer, Use::write, touch.access);
+  }
 }
 
 inline void Hazards::write(const Touches::Touch& touch) {
-  const Cell* previous = nullptr;
-  cells_.for_each(*touch.region, [&, mark = current_](const Cell& cell) {
-    if (previous != nullptr && std::memcmp(previous, &cell, sizeof cell) == 0) return;
+  const StepMark mark = current_;
+  for (const Cell* previous = nullptr; const std::uint32_t part : touch.parts) {
+    const Cell& cell = cells_.cells()[part];
+    if (previous != nullptr && *previous == cell) continue;
     previous = &cell;
     bool is_read = false;
     bool open = false;
@@ -58,14 +88,14 @@ inline void Hazards::write(const Touches::Touch& touch) {
       open |= meet(reader, Use::read, touch.access);
     }
     // Where an unordered read lies between, fixing that orders the write before it too.
-    if (!cell.write || open) return;
+    if (!cell.write || open) continue;
     // Nor is it a dependence of its own across a barrier, which has ordered it already.
-    if (is_read && cell.write.step() < ordering_.last_drain()) return;
+    if (is_read && cell.write.step() < ordering_.last_drain()) continue;
     meet(cell.write, Use::write, touch.access);
-  });
+  }
 }
 
-bool Hazards::meet(const Conflict& conflict) {
+[[gnu::noinline]] bool Hazards::meet(const Conflict& conflict) {
   const Step step = conflict.earlier.step();
   const std::size_t slot = conflict.earlier.slot();
   const Ordering::Record& current = ordering_.current_record();
@@ -73,9 +103,10 @@ bool Hazards::meet(const Conflict& conflict) {
   if (step < ordering_.last_drain()) note_across_barrier(conflict.earlier);
   if (step == current.step || ordering_.follows(slot, step)) return false;
 
-  const auto noted = std::ranges::find_if(conflicts_, [&](const Conflict& other) {
-    return only_waits_ ? other.earlier.slot() == slot : other.earlier == conflict.earlier;
-  });
+  auto noted = conflicts_.begin();
+  while (noted != conflicts_.end() &&
+         (only_waits_ ? noted->earlier.slot() != slot : noted->earlier != conflict.earlier))
+    ++noted;
   if (noted == conflicts_.end()) {
     conflicts_.push_back(conflict);
   } else if (noted->earlier < conflict.earlier) {
@@ -154,7 +185,7 @@ bool Hazards::order_as_compiler(const Conflict& conflict, FindingLog& log) {
   return true;
 }
 
-inline bool Hazards::resolve(const Conflict& conflict, FindingLog& log) {
+[[gnu::always_inline]] inline bool Hazards::resolve(const Conflict& conflict, FindingLog& log) {
   if (ordering_.follows(conflict.earlier.slot(), conflict.earlier.step())) return true;
   const Ordering::Record& earlier = ordering_[conflict.earlier.step()];
   const Ordering::Record& current = ordering_.current_record();
@@ -215,12 +246,13 @@ const std::vector<AutoWait>& Hazards::settle(const Touches& touches, FindingLog&
   conflicts_.clear();
 
   // Only now, since a report looks for the marks that these replace.
-  for (const Touches::Touch& touch : touches) {
-    if (touch.region == nullptr || touch.use == Use::read) continue;
-    cells_.for_each(*touch.region, [mark = current_](Cell& cell) {
-      cell.write = mark;
-      cell.reads = {};
-    });
+  Cell* const cells = cells_.cells().data();
+  const StepMark mark = current_;
+  for (const Touches::Touch& touch : touches.writes()) {
+    for (const std::uint32_t part : touch.parts) {
+      cells[part].write = mark;
+      cells[part].reads = {};
+    }
   }
   return waits_;
 }

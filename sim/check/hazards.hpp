@@ -59,6 +59,7 @@ class Hazards {
  private:
   void read(const Touches::Touch& touch);
   void write(const Touches::Touch& touch);
+  void write_after_latest(const Touches::Touch& touch);
   /// `meet`, after a quick test that most marks pass.
   bool meet(StepMark earlier, isa::Use use, const isa::Access* access);
   void note_across_barrier(StepMark earlier);

@@ -1,20 +1,6 @@
 #include "tiksim/dsl/view.hpp"
 
-#include <algorithm>
-
 namespace tiksim::detail {
-namespace {
-
-/// Far outside any tensor, and yet far from overflowing when strides are added.
-constexpr Index kFarAway = Index{1} << 52;
-
-}  // namespace
-
-Operand advance(Operand operand, Index elements) {
-  const Index bytes = std::clamp(elements, -kFarAway, kFarAway) * operand.element_bytes();
-  operand.offset = std::clamp(operand.offset + bytes, -kFarAway, kFarAway);
-  return operand;
-}
 
 Operand advance(Operand operand, std::initializer_list<Index> indices) {
   if (!operand) return operand;

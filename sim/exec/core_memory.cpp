@@ -20,18 +20,20 @@ std::vector<std::vector<CoreMemory::Line>>& CoreMemory::spares(Buffer buffer) {
 
 void CoreMemory::cover(const Operand& tensor) {
   Storage& storage = buffers_[tensor.buffer()];
-  storage.end = std::max(storage.end, tensor.base + tensor.tensor->bytes);
+  if (tensor.base + tensor.tensor->bytes <= storage.end) return;
+  storage.start = nullptr;
+  storage.end = tensor.base + tensor.tensor->bytes;
   storage.tags.cover(storage.end);
 }
 
-std::byte* CoreMemory::data(const Operand& operand) {
+[[gnu::noinline]] std::byte* CoreMemory::find_data(const Operand& operand) {
   const Buffer buffer = operand.buffer();
   if (buffer == Buffer::GM) return machine_.gm_tensor(operand).data() + operand.offset;
-  if (buffer == Buffer::UB && mapped_ub_) return mapped_ub_->data() + operand.address();
 
   constexpr Index kLineBytes = sizeof(Line);
   Storage& storage = buffers_[buffer];
-  if (std::ssize(storage.lines) * kLineBytes < storage.end) [[unlikely]] {
+  const bool is_mapped = buffer == Buffer::UB && mapped_ub_;
+  if (!is_mapped && std::ssize(storage.lines) * kLineBytes < storage.end) {
     if (auto& spare = spares(buffer); storage.lines.empty() && !spare.empty()) {
       storage.lines = std::move(spare.back());
       spare.pop_back();
@@ -39,11 +41,14 @@ std::byte* CoreMemory::data(const Operand& operand) {
     storage.lines.reserve(ceil_div(machine_.chip.capacity[buffer], kLineBytes));
     storage.lines.resize(ceil_div(storage.end, kLineBytes));
   }
-  return reinterpret_cast<std::byte*>(storage.lines.data()) + operand.address();
+  storage.start =
+      is_mapped ? mapped_ub_->data() : reinterpret_cast<std::byte*>(storage.lines.data());
+  return storage.start + operand.address();
 }
 
 const Mapping& CoreMemory::map_ub() {
   if (!mapped_ub_) {
+    buffers_[Buffer::UB].start = nullptr;
     mapped_ub_.emplace(machine_.chip.capacity[Buffer::UB]);
     std::ranges::copy(std::as_bytes(std::span(buffers_[Buffer::UB].lines)), mapped_ub_->data());
   }
@@ -78,35 +83,41 @@ void CoreMemory::assign(const Operand& operand, const Span& span, Tag tag) {
                         [](check::Cell& cell, ByteRange) { cell.tag = check::Cell::kUnknown; });
 }
 
-Tag CoreMemory::worst_source(const check::Touches& touches) {
+[[gnu::noinline]] Tag CoreMemory::look_up_worst(const check::Touches::Touch& read) {
+  const Tag tag = worst(read.access->operand, read.access->span);
+  if (tag != kDefined) return tag;  // Then the bytes may differ among themselves.
+  for (const std::uint32_t part : read.parts) cells_.cells()[part].tag = kDefined;
+  return tag;
+}
+
+Tag CoreMemory::worst_source(const isa::Footprint& footprint, const check::Touches& touches) {
   Tag of_all = kDefined;
-  for (const auto& [access, region, use, rewritten] : touches) {
-    if (use != isa::Use::read && use != isa::Use::add) continue;
-    Tag tag = region != nullptr ? kDefined : check::Cell::kUnknown;
-    if (region != nullptr)
-      cells_.for_each(*region, [&](const check::Cell& cell) { tag = std::max(tag, cell.tag); });
-    if (is_undefined(tag)) {
-      tag = worst(access->operand, access->span);
-      if (is_undefined(tag)) return tag;
-      if (tag == kDefined && region != nullptr)
-        cells_.for_each(*region, [](check::Cell& cell) { cell.tag = kDefined; });
-    }
-    of_all = std::max(of_all, tag);
+  for (const check::Touches::Touch& read : touches.reads()) {
+    Tag tag = kDefined;
+    for (const std::uint32_t part : read.parts) tag = std::max(tag, cells_.cells()[part].tag);
+    of_all = std::max(of_all, is_undefined(tag) ? look_up_worst(read) : tag);
+  }
+  if (touches.are_all()) return of_all;
+  for (const isa::Access& access : footprint.accesses) {
+    if (!check::has_cells(access) && (access.use == isa::Use::read || access.use == isa::Use::add))
+      of_all = std::max(of_all, worst(access.operand, access.span));
   }
   return of_all;
 }
 
-void CoreMemory::tag_results(const check::Touches& touches, Tag tag) {
-  for (const auto& [access, region, use, rewritten] : touches) {
-    if (use == isa::Use::read) continue;
-    if (region == nullptr) {
-      assign(access->operand, access->span, tag);
-      continue;
-    }
-    bool changes = false;
-    cells_.for_each(*region,
-                    [&](check::Cell& cell) { changes |= std::exchange(cell.tag, tag) != tag; });
-    if (changes) buffers_[access->operand.buffer()].tags.assign(access->span, tag);
+void CoreMemory::tag_results(const isa::Footprint& footprint, const check::Touches& touches,
+                             Tag tag) {
+  check::Cell* const cells = cells_.cells().data();
+  for (const check::Touches::Touch& write : touches.writes()) {
+    Tag changes = 0;
+    for (const std::uint32_t part : write.parts)
+      changes |= std::exchange(cells[part].tag, tag) ^ tag;
+    if (changes != 0) buffers_[write.access->operand.buffer()].tags.assign(write.access->span, tag);
+  }
+  if (touches.are_all()) return;
+  for (const isa::Access& access : footprint.accesses) {
+    if (!check::has_cells(access) && access.use != isa::Use::read)
+      assign(access.operand, access.span, tag);
   }
 }
 

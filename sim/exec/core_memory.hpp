@@ -21,7 +21,10 @@ class CoreMemory final : public check::TagStore {
   void cover(const Operand& tensor);
 
   /// The byte at which `operand` starts. A buffer gets its bytes when they are first used.
-  std::byte* data(const Operand& operand);
+  std::byte* data(const Operand& operand) {
+    std::byte* const start = buffers_[operand.buffer()].start;
+    return start != nullptr ? start + operand.address() : find_data(operand);
+  }
 
   /// Moves UB to where a kernel can hold pointers into it.
   const Mapping& map_ub();
@@ -37,8 +40,8 @@ class CoreMemory final : public check::TagStore {
   // The usual case of the above. Cells keep a copy of their tags, which in a loop seldom change.
 
   /// The worst tag among the bytes that an instruction reads.
-  Tag worst_source(const check::Touches& touches);
-  void tag_results(const check::Touches& touches, Tag tag);
+  Tag worst_source(const isa::Footprint& footprint, const check::Touches& touches);
+  void tag_results(const isa::Footprint& footprint, const check::Touches& touches, Tag tag);
 
  private:
   struct alignas(64) Line {
@@ -46,10 +49,14 @@ class CoreMemory final : public check::TagStore {
   };
 
   struct Storage {
+    std::byte* start = nullptr;  ///< Null unless the bytes up to `end` are there.
     Index end = 0;
     std::vector<Line> lines;
     Definedness tags;
   };
+
+  std::byte* find_data(const Operand& operand);
+  Tag look_up_worst(const check::Touches::Touch& read);
 
   /// Memory that this thread's last cores have left, for its next ones. Were it freed, the small
   /// records of a block would settle in the hole, and each block would take new memory.

@@ -63,7 +63,7 @@ void check_scalar(const isa::Elementwise& vector, const check::Where& where,
 void Datapath::run(const isa::Instruction& instruction, const Form& form,
                    const check::Where& where) {
   const isa::Footprint& footprint = form.footprint;
-  const Tag sources = memory_.worst_source(form.touches);
+  const Tag sources = memory_.worst_source(footprint, form.touches);
   if (footprint.op == Op::scalar_read) {
     if (!is_undefined(sources)) return;
     const auto& [operand, use, span, role] = footprint.accesses[0];
@@ -80,7 +80,7 @@ void Datapath::run(const isa::Instruction& instruction, const Form& form,
     check::tag_results({instruction, footprint, where, sources, clean}, machine_.chip,
                        machine_.origins, memory_);
   } else {
-    memory_.tag_results(form.touches, clean);
+    memory_.tag_results(footprint, form.touches, clean);
   }
   if (!computed) return;
   where_ = &where;

@@ -9,18 +9,13 @@ namespace {
 
 constexpr std::size_t kMostForms = 4096;
 
-}  // namespace
-
-/// The fields of an instruction, word by word. Each struct is taken apart with a structured
-/// binding, so a new field that is not listed here fails to build.
-class Forms::Key {
+/// Gives `take` the fields of an instruction, word by word. Each struct is taken apart with a
+/// structured binding, so a new field that is not listed here fails to build. With `kSkims` it
+/// leaves out those that seldom tell two instructions apart.
+template <bool kSkims, class Take, class SeeOperand>
+class Speller {
  public:
-  explicit Key(const CoreRun& core) : core_(core) {}
-
-  template <class... Fields>
-  void list(const Fields&... fields) {
-    (add(fields), ...);
-  }
+  Speller(Take take, SeeOperand see) : take_(take), see_(see) {}
 
   void spell(const isa::Elementwise& vector) {
     const auto& [op, loop, dst, src0, src1, scalar, round_en] = vector;
@@ -75,36 +70,35 @@ class Forms::Key {
   void spell(const isa::PipeBarrier& barrier) {
     const auto& [pipe] = barrier;
     list(pipe);
-    repeats = pipe != Pipe::ALL;  // What that one waits for depends on the steps before it.
   }
 
-  std::array<std::uint64_t, Entry::kMostWords> words;
-  std::size_t size = 0;
-  std::uint64_t hash = 0;
-  bool repeats = true;  ///< What was found once holds again.
-
  private:
+  template <class... Fields>
+  void list(const Fields&... fields) {
+    (add(fields), ...);
+  }
+
   template <class T>
     requires std::is_integral_v<T> || std::is_enum_v<T>
   void add(T field) {
-    words[size++] = static_cast<std::uint64_t>(field);
-    hash = hash_with(hash, static_cast<std::uint64_t>(field));
+    take_(static_cast<std::uint64_t>(field));
   }
   void add(const Operand& operand) {
     const auto& [tensor, base, offset, allocation, dtype, bad_index, l2_bypass] = operand;
+    see_(operand);
+    if (kSkims) return add(base + offset);
     list(reinterpret_cast<std::uintptr_t>(tensor), base, offset, dtype);
-    if (tensor != nullptr && (tensor->buffer == Buffer::GM || bad_index || !core_.reaches(operand)))
-      repeats = false;
   }
   void add(const isa::VectorOperand& operand) {
     const auto& [at, blk, rep] = operand;
-    list(at, blk, rep);
+    kSkims ? add(at) : list(at, blk, rep);
   }
   void add(const isa::VectorLoop& loop) {
     const auto& [mask, enabled, lanes, repeat, counted, tail] = loop;
     const auto& [form, count, high, low] = mask;
-    const auto bits = std::bit_cast<std::array<std::uint64_t, 2>>(enabled);
-    list(form, count, high, low, bits[0], bits[1], lanes, repeat, counted, tail);
+    const auto [first, second] = std::bit_cast<std::array<std::uint64_t, 2>>(enabled);
+    if (kSkims) return list(first + 3 * second, repeat + (tail << 8));
+    list(form, count, high, low, first, second, lanes, repeat, counted, tail);
   }
   /// Every floating-point scalar is legal, and kernels pass a new one for each row.
   void add_scalar(const Immediate& scalar, DType type) {
@@ -113,37 +107,61 @@ class Forms::Key {
     list(known, is_integer, is_float(type) ? 0 : value);
   }
 
-  const CoreRun& core_;
+  Take take_;
+  SeeOperand see_;
 };
+
+template <bool kSkims, class Fields, class Take, class SeeOperand>
+auto spell(const Fields& fields, Take take, SeeOperand see)
+    -> decltype(Speller<kSkims, Take, SeeOperand>(take, see).spell(fields)) {
+  Speller<kSkims, Take, SeeOperand>(take, see).spell(fields);
+}
+
+constexpr auto kIgnore = [](const auto&) {};
+
+}  // namespace
 
 template <class Fields>
 [[gnu::flatten]] Form& Forms::find(const Fields& fields, std::size_t alternative,
                                    const CoreRun& core) {
-  if constexpr (requires(Key key) { key.spell(fields); }) {
-    Key key(core);
-    key.list(alternative);
-    key.spell(fields);
-    if (!key.repeats) return blank_;
+  if constexpr (requires { spell<true>(fields, kIgnore, kIgnore); }) {
+    std::uint64_t hash = alternative;
+    bool repeats = true;  // What was found once holds again.
+    const auto check = [&](const Operand& operand) {
+      if (operand &&
+          (operand.buffer() == Buffer::GM || operand.bad_index || !core.reaches(operand)))
+        repeats = false;
+    };
+    spell<true>(fields, [&](std::uint64_t word) { hash = hash_with(hash, word); }, check);
+    // What a barrier on all pipes waits for depends on the steps before it.
+    if constexpr (std::is_same_v<Fields, isa::PipeBarrier>) repeats = fields.pipe != Pipe::ALL;
+    if (!repeats) return blank_;
+
     if (index_.size() == kMostForms) index_ = {};
-    const auto [number, is_new] = index_.enter(key.hash, [&](std::uint32_t known) {
-      std::uint64_t differences = 0;
-#pragma GCC unroll 36
-      for (std::size_t i = 0; i < key.size; ++i)
-        differences |= key.words[i] ^ entries_[known]->key[i];
+    const auto [number, is_new] = index_.enter(hash, [&](std::uint32_t known) {
+      const std::uint64_t* key = entries_[known]->key.data();
+      std::uint64_t differences = *key++ ^ alternative;
+      spell<false>(fields, [&](std::uint64_t word) { differences |= *key++ ^ word; }, kIgnore);
       return differences == 0;
     });
-    return is_new ? add(number, key) : entries_[number]->form;
+    if (!is_new) return entries_[number]->form;
+
+    Entry& entry = add(number);
+    std::size_t size = 0;
+    const auto store = [&](std::uint64_t word) { entry.key.at(size++) = word; };
+    store(alternative);
+    spell<false>(fields, store, kIgnore);
+    return entry.form;
   }
   return blank_;
 }
 
-[[gnu::noinline]] Form& Forms::add(std::size_t number, const Key& key) {
+[[gnu::noinline]] Forms::Entry& Forms::add(std::size_t number) {
   if (number == entries_.size()) entries_.push_back(std::make_unique<Entry>());
   Entry& entry = *entries_[number];
-  std::copy_n(key.words.begin(), key.size, entry.key.begin());
   entry.form.is_known = false;
   entry.form.is_kept = true;
-  return entry.form;
+  return entry;
 }
 
 Form& Forms::of(const isa::Instruction& instruction, const CoreRun& core) {

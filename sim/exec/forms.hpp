@@ -30,8 +30,6 @@ class Forms {
   Form& blank() { return blank_; }
 
  private:
-  class Key;
-
   struct Entry {
     static constexpr std::size_t kMostWords = 36;
 
@@ -41,7 +39,7 @@ class Forms {
 
   template <class Fields>
   Form& find(const Fields& fields, std::size_t alternative, const CoreRun& core);
-  Form& add(std::size_t number, const Key& key);
+  Entry& add(std::size_t number);
 
   Form blank_;
   HashIndex index_;

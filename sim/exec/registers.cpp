@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace tiksim::exec {
@@ -11,17 +12,21 @@ namespace {
 
 using isa::LaneSet;
 
-DType widest_of(std::initializer_list<DType> types) { return std::ranges::max(types, {}, size_of); }
+DType wider_of(DType a, DType b) { return size_of(b) > size_of(a) ? b : a; }
 
-isa::VectorOperand strided(const Operand& at, Index blk, std::optional<Index> rep,
-                           const isa::VectorLoop& loop) {
-  return {at, blk, rep.value_or(loop.lanes / isa::elements_per_block(at.dtype))};
+/// Both counts are powers of two, and a division would take longer than the rest of the call.
+Index divided(Index count, Index by) { return count >> std::countr_zero<std::uint64_t>(by); }
+
+inline isa::VectorOperand strided(const Operand& at, Index blk, const std::optional<Index>& rep,
+                                  const isa::VectorLoop& loop) {
+  if (rep) return {at, blk, *rep};
+  return {at, blk, loop.lanes * size_of(at.dtype) / (at.dtype == DType::i4 ? 2 : 1) / kBlockBytes};
 }
 
 isa::VectorLoop counted_loop(const Mask& mask, Index total, Index lanes) {
   total = std::clamp<Index>(total, 0, Index{1} << 32);
-  return {mask, LaneSet::first(std::min(total, lanes)), lanes, ceil_div(total, lanes),
-          true, total > lanes ? total % lanes : 0};
+  return {mask, LaneSet::first(std::min(total, lanes)), lanes, divided(total + lanes - 1, lanes),
+          true, total > lanes ? total & (lanes - 1) : 0};
 }
 
 /// A copy of an operand in one of the cube's own tables, for as long as one instruction needs it.
@@ -73,7 +78,7 @@ isa::Fixpipe columns_of(isa::Fixpipe fix, Index first, Index count) {
 }  // namespace
 
 isa::VectorLoop loop_of(CoreRun& core, const Mask& mask, Index repeat, DType widest) {
-  const Index lanes = lanes_of(widest);
+  const Index lanes = divided(kRepeatBytes, size_of(widest));
   CoreRun::Registers& registers = core.registers();
   switch (mask.form) {
     case Mask::Form::keep:
@@ -97,18 +102,20 @@ isa::VectorLoop loop_of(CoreRun& core, const Mask& mask, Index repeat, DType wid
   return {mask, registers.mask & LaneSet::first(lanes), lanes, repeat};
 }
 
-isa::Elementwise binary(CoreRun& core, Op op, const Operand& dst, const Operand& src0,
-                        const Operand& src1, const BinaryArgs& args) {
+[[gnu::flatten]] isa::Elementwise binary(CoreRun& core, Op op, const Operand& dst,
+                                         const Operand& src0, const Operand& src1,
+                                         const BinaryArgs& args) {
   const auto loop =
-      loop_of(core, args.mask, args.repeat, widest_of({dst.dtype, src0.dtype, src1.dtype}));
+      loop_of(core, args.mask, args.repeat, wider_of(wider_of(dst.dtype, src0.dtype), src1.dtype));
   return {op, loop, strided(dst, args.dst_blk, args.dst_rep, loop),
           strided(src0, args.src0_blk, args.src0_rep, loop),
           strided(src1, args.src1_blk, args.src1_rep, loop)};
 }
 
-isa::Elementwise unary(CoreRun& core, Op op, const Operand& dst, const Operand& src,
-                       Immediate scalar, const UnaryArgs& args) {
-  const auto loop = loop_of(core, args.mask, args.repeat, widest_of({dst.dtype, src.dtype}));
+[[gnu::flatten]] isa::Elementwise unary(CoreRun& core, Op op, const Operand& dst,
+                                        const Operand& src, Immediate scalar,
+                                        const UnaryArgs& args) {
+  const auto loop = loop_of(core, args.mask, args.repeat, wider_of(dst.dtype, src.dtype));
   return {op,
           loop,
           strided(dst, args.dst_blk, args.dst_rep, loop),
@@ -129,7 +136,7 @@ isa::Elementwise duplicate(CoreRun& core, const Operand& dst, Immediate scalar,
 }
 
 isa::Convert convert(CoreRun& core, const Operand& dst, const Operand& src, const ConvArgs& args) {
-  const auto loop = loop_of(core, args.mask, args.repeat, widest_of({dst.dtype, src.dtype}));
+  const auto loop = loop_of(core, args.mask, args.repeat, wider_of(dst.dtype, src.dtype));
   return {loop, strided(dst, args.dst_blk, args.dst_rep, loop),
           strided(src, args.src_blk, args.src_rep, loop), args.round_mode, args.deqscale};
 }

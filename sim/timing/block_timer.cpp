@@ -17,6 +17,7 @@ BlockTimer::BlockTimer(const Context& context, const BlockProgram& block, std::u
       awaits_(block.program.awaits()),
       number_(number),
       depth_(control_.queue_depth),
+      unfinished_(steps_.size()),
       end_(begin),
       scalar_(begin) {
   for (const Pipe pipe : kPipes) {
@@ -83,15 +84,32 @@ void BlockTimer::enqueue(const PackedSteps::Pattern& pattern, PipeState& pipe) {
   if (!pipe.queue.has_room(kept, pipe.issued)) pipe.queue.grow(kept, pipe.issued);
   if (pipe.empty()) unresolved_ |= bit_of(record.pipe);
   const Cycle issued = scalar_.cycle + cycles;
-  pipe.queue[pipe.issued++] = {&pattern,     next_step_,  next_transfer_,
-                               next_signal_, next_await_, {issued, scalar_.after},
-                               hold_,        cycles};
+  Entry& entry = pipe.queue[pipe.issued++];
+  entry.pattern = &pattern;
+  entry.step = next_step_;
+  entry.transfer = next_transfer_;
+  entry.issue = {issued, scalar_.after};
+  entry.hold = hold_;
+  entry.issuing = cycles;
+  entry.signals = entry.awaits = false;
+  if (next_step_ == next_meeting_) note_meetings(entry);
 
   scalar_ = {issued, link(next_step_, Moment::issue, Cause::issue)};
   if (record.is_transfer) ++next_transfer_;
-  while (next_signal_ < signals_.size() && signals_[next_signal_].step == next_step_)
-    ++next_signal_;
-  while (next_await_ < awaits_.size() && awaits_[next_await_].step == next_step_) ++next_await_;
+}
+
+[[gnu::noinline]] void BlockTimer::note_meetings(Entry& entry) {
+  next_meeting_ = steps_.size();
+  const auto pass = [&](std::span<const SignalUse> uses, std::uint32_t& next) {
+    const std::uint32_t first = next;
+    while (next < uses.size() && uses[next].step == entry.step) ++next;
+    if (next < uses.size()) next_meeting_ = std::min(next_meeting_, uses[next].step);
+    return next > first;
+  };
+  entry.first_signal = next_signal_;
+  entry.first_await = next_await_;
+  entry.signals = pass(signals_, next_signal_);
+  entry.awaits = pass(awaits_, next_await_);
 }
 
 [[gnu::noinline]] void BlockTimer::make_room_for_end() {
@@ -133,15 +151,15 @@ void BlockTimer::resolve(Pipe pipe) {
     }
     start.delay_to(ready, link(awaited, Moment::end, handover ? Cause::handover : Cause::wait));
   }
-  if (pipe == Pipe::S && !await_signals(entry, start)) {
+  state.start = start;
+  if (pipe == Pipe::S && (entry.awaits || entry.signals) && !await_signals(entry, state.start)) {
     asleep_ = bit_of(pipe);
     return;
   }
-  state.start = start;
-  set_due(pipe, start.cycle);
+  set_due(pipe, state.start.cycle);
 }
 
-bool BlockTimer::await_signals(const Entry& entry, Timed& start) {
+[[gnu::noinline]] bool BlockTimer::await_signals(const Entry& entry, Timed& start) {
   const bool is_barrier = entry.pattern->record.op == Op::block_barrier;
   if (is_barrier && std::exchange(arrived_at_, entry.step) != entry.step)
     raise_signals(entry, start);
@@ -156,7 +174,7 @@ bool BlockTimer::await_signals(const Entry& entry, Timed& start) {
   return true;
 }
 
-void BlockTimer::raise_signals(const Entry& entry, const Timed& when) {
+[[gnu::noinline]] void BlockTimer::raise_signals(const Entry& entry, const Timed& when) {
   for (const SignalUse& use : signals_.subspan(entry.first_signal)) {
     if (use.step != entry.step) break;
     context_.outside.raise(use.signal, when);
@@ -186,7 +204,7 @@ void BlockTimer::run_front(Pipe pipe) {
   retire(pipe, start + work, start + work + record.latency, contended);
 }
 
-void BlockTimer::send_chunk(Pipe pipe) {
+[[gnu::noinline, gnu::flatten]] void BlockTimer::send_chunk(Pipe pipe) {
   PipeState& state = pipes_[pipe];
   TransferEngine& engine = *state.transfer;
   Chunk chunk = engine.next_chunk(block_.core);
@@ -230,7 +248,7 @@ void BlockTimer::retire(Pipe pipe, Cycle free, Cycle landed, Cycle contended) {
 
   // Release what waits for this step: other pipes, other cores, and the scalar unit.
   ends_[step] = end.cycle;
-  ++finished_;
+  --unfinished_;
   end_.delay_to(end.cycle, link(step, Moment::end, Cause::block_start));
   for (unsigned rest = blocked_; rest != 0; rest &= rest - 1) {
     const Pipe other = kPipes[std::countr_zero(rest)];
@@ -238,7 +256,7 @@ void BlockTimer::retire(Pipe pipe, Cycle free, Cycle landed, Cycle contended) {
     blocked_ &= ~bit_of(other);
     unresolved_ |= bit_of(other);
   }
-  if (record.op != Op::block_barrier) {
+  if (entry.signals && record.op != Op::block_barrier) {
     raise_signals(entry, {end.cycle, link(step, Moment::end, Cause::signal)});
   }
   if (pipe == Pipe::S) scalar_ = {end.cycle, link(step, Moment::end, Cause::issue)};

@@ -37,7 +37,7 @@ class BlockTimer {
   /// the block is done, or waits for a signal.
   std::optional<Cycle> advance(Cycle horizon);
 
-  bool done() const { return finished_ == steps_.size(); }
+  bool done() const { return unfinished_ == 0; }
   /// When the block had drained.
   const Timed& end() const { return end_; }
 
@@ -54,8 +54,10 @@ class BlockTimer {
   struct Entry {
     const PackedSteps::Pattern* pattern = nullptr;
     Step step = 0;
-    std::uint32_t transfer = 0;  ///< The places of its address, its signals and its awaits.
-    std::uint32_t first_signal = 0;
+    std::uint32_t transfer = 0;  ///< The place of its address.
+    bool signals = false;
+    bool awaits = false;
+    std::uint32_t first_signal = 0;  ///< These two are set only with one of the above.
     std::uint32_t first_await = 0;
     Timed issue;
     Hold hold;
@@ -83,6 +85,7 @@ class BlockTimer {
 
   void issue(bool overflow);
   void enqueue(const PackedSteps::Pattern& pattern, PipeState& pipe);
+  void note_meetings(Entry& entry);
   void make_room_for_end();
   void resolve(Pipe pipe);
   bool await_signals(const Entry& entry, Timed& start);
@@ -116,11 +119,12 @@ class BlockTimer {
 
   Window<Cycle> ends_;  ///< By step; `kNever` until known.
   Step first_end_ = 0;  ///< No step before it can be awaited any more.
-  Step finished_ = 0;
+  Step unfinished_;
   Timed end_;
 
   Step next_step_ = 0;
   std::uint32_t next_transfer_ = 0;
+  Step next_meeting_ = 0;  ///< No earlier step that is still to issue signals or awaits.
   std::uint32_t next_signal_ = 0;
   std::uint32_t next_await_ = 0;
   Timed scalar_;  ///< When the scalar unit is free to issue.

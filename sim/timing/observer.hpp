@@ -29,10 +29,15 @@ enum class Cause : std::uint8_t {
 /// The earlier moment that decided when a later one came. Followed back from the last end, links
 /// give the critical path, with no cycle left out.
 struct Link {
-  std::uint32_t program = 0;  ///< Counted through all launches, in their order.
-  Step step = 0;
-  Moment moment = Moment::end;
-  Cause cause = Cause::task_start;
+  Link() = default;
+  Link(std::uint32_t in, Step of, Moment at, Cause why)
+      : cause(why), moment(at), step(of), program(in) {}
+
+  // One word in all, since the model copies several links for each step.
+  Cause cause : 4 = Cause::task_start;
+  Moment moment : 2 = Moment::end;
+  std::uint64_t step : 29 = 0;
+  std::uint64_t program : 29 = 0;  ///< Counted through all launches, in their order.
 };
 
 struct Timed {

@@ -14,24 +14,28 @@ auto words_of(const Record& record) { return std::bit_cast<std::array<std::uint6
 
 inline std::uint32_t PackedSteps::number_of(const Pattern& pattern) {
   const auto words = words_of(pattern.record);
-  std::uint64_t hash = hash_with(hash_with(words[0], words[1]), pattern.delay);
-  for (const Awaited& wait : waits_of(pattern)) hash = hash_with(hash, wait.distance);
-
-  const auto [number, is_new] = index_.enter(hash, [&](std::uint32_t candidate) {
+  const auto is_it = [&](std::uint32_t candidate) {
     const Pattern& known = patterns_[candidate];
     const auto its = words_of(known.record);
     return its[0] == words[0] && its[1] == words[1] && known.delay == pattern.delay &&
            std::ranges::equal(waits_of(known), waits_of(pattern));
-  });
-  if (is_new) {
-    patterns_.push_back(pattern);
-  } else {
-    awaited_.erase(awaited_.begin() + pattern.first_wait, awaited_.end());
+  };
+  // In a loop, the same pattern comes next as last time.
+  const std::uint32_t previous = steps_.empty() ? 0 : steps_.back() >> 1U;
+  std::uint32_t number = steps_.empty() ? 0 : patterns_[previous].next;
+  if (steps_.empty() || !is_it(number)) {
+    std::uint64_t hash = hash_with(hash_with(words[0], words[1]), pattern.delay);
+    for (const Awaited& wait : waits_of(pattern)) hash = hash_with(hash, wait.distance);
+    const auto [found, is_new] = index_.enter(hash, is_it);
+    if (is_new) patterns_.push_back(pattern);
+    number = patterns_[previous].next = found;
+    if (is_new) return number;
   }
+  awaited_.erase(awaited_.begin() + pattern.first_wait, awaited_.end());
   return number;
 }
 
-void PackedSteps::append(const Listing& more) {
+[[gnu::flatten]] void PackedSteps::append(const Listing& more) {
   const Step first = size();
   auto wait = more.waits.begin();
   auto delay = more.delays.begin();

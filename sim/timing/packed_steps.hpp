@@ -68,6 +68,7 @@ class PackedSteps {
     std::uint32_t delay = 0;
     std::uint32_t first_wait = 0;
     std::uint32_t waits = 0;
+    std::uint32_t next = 0;  ///< The pattern that last came after it.
   };
 
   /// The first record is that of step `size()`. Every awaited step must be here or there.

@@ -51,6 +51,8 @@ class L2Cache {
 
   template <Kind kKind>
   Traffic access_as(const Span& span, bool bypass);
+  template <Kind kKind>
+  std::size_t renew_hits(std::size_t first, std::size_t count);
   std::uint64_t own_age(std::size_t number) const;
   void make_young(std::uint64_t age, Line& line, unsigned valid, unsigned dirty, Traffic& traffic);
   void turn_over(Traffic& traffic);

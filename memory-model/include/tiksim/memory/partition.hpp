@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <span>
 
 #include "tiksim/memory/buffer.hpp"
 #include "tiksim/memory/hash_index.hpp"
@@ -42,15 +43,10 @@ class Partition {
     return *regions_[number];
   }
 
-  /// Calls `each(Cell&)` once for each part of the region, in no particular order.
-  template <class Each>
-  void for_each(Region& region, const Each& each) {
-    if (region.parts_known_ != cells_.size()) [[unlikely]]
-      add_new_parts(region);
-    if (region.parts_.size() > kFewParts) [[unlikely]]
-      clutter_ += region.parts_.size();
-    Cell* const cells = cells_.data();
-    for (const std::uint32_t part : region.parts_) each(cells[part]);
+  /// Their numbers in `cells`, in no particular order. The list holds until `version` changes.
+  std::span<const std::uint32_t> parts_of(Region& region) {
+    if (region.parts_known_ != cells_.size()) add_new_parts(region);
+    return region.parts_;
   }
 
   /// Calls `each(Cell&, ByteRange)` along any span, run by run. A cell may come several times, and
@@ -67,11 +63,16 @@ class Partition {
 
   std::vector<Cell>& cells() { return cells_; }
   std::uint64_t epoch() const { return epoch_; }
+  std::uint64_t version() const { return version_; }
 
+  static std::size_t clutter_of(std::span<const std::uint32_t> parts) {
+    return parts.size() > kFewParts ? parts.size() : 0;
+  }
   /// Spans that a kernel no longer uses keep the parts small, and every wide access pays for that.
   /// So once this has cost several times what finding the regions did, they are all forgotten, and
   /// parts with equal cells become one.
-  void tidy() {
+  void tidy(std::size_t more_clutter) {
+    clutter_ += more_clutter;
     if (clutter_ > kLeastClutter + kClutterPerEffort * effort_ || regions_.size() > kMostRegions)
       join_equal_parts();
   }
@@ -116,6 +117,7 @@ class Partition {
       part = parts_[part].latest_cut = parts_[part].moves_to = cut;
     }
     if (parts_.size() > before) {
+      ++version_;
       owners.update_each(span,
                          [&](std::uint32_t& part, ByteRange) { part = parts_[part].moves_to; });
     }
@@ -138,6 +140,7 @@ class Partition {
   [[gnu::noinline]] void join_equal_parts() {
     Partition joined;
     joined.epoch_ = epoch_ + 1;
+    joined.version_ = version_ + 1;
     joined.ends_ = ends_;
     joined.cells_[kRest] = cells_[kRest];
     std::map<Cell, std::uint32_t> numbers{{cells_[kRest], kRest}};
@@ -169,6 +172,7 @@ class Partition {
   std::size_t effort_ = 0;
   std::size_t clutter_ = 0;
   std::uint64_t epoch_ = 1;
+  std::uint64_t version_ = 1;
 };
 
 }  // namespace tiksim

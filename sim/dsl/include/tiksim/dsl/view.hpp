@@ -11,8 +11,19 @@ namespace tiksim {
 struct Dynamic {};
 
 namespace detail {
-Operand advance(Operand operand, Index elements);
+
+inline Operand advance(Operand operand, Index elements) {
+  // Far outside any tensor, and yet far from overflowing when strides are added.
+  constexpr Index kFarAway = Index{1} << 52;
+  const auto bounded = [](Index value) {
+    return value < -kFarAway ? -kFarAway : value > kFarAway ? kFarAway : value;
+  };
+  operand.offset = bounded(operand.offset + bounded(elements) * operand.element_bytes());
+  return operand;
+}
+
 Operand advance(Operand operand, std::initializer_list<Index> indices);
+
 }  // namespace detail
 
 /// A position in a tensor: the address at which an instruction starts. It owns nothing.
