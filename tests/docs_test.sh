@@ -24,7 +24,7 @@ commands_of() {
 }
 
 ran=0 failed=0
-for page in "$root/README.md" "$root"/docs/*.md; do
+for page in "$root"/README*.md "$root"/docs/*.md; do
   cd "$(mktemp -d -p "$scratch")"
   cp -r "$root/kernels" "$root/tests" .
   mapfile -t commands < <(commands_of "$page")

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <list>
 #include <random>
+#include <valarray>
 
 #include "tiksim/memory/l2_cache.hpp"
 #include "tiksim/memory/ub_banks.hpp"
@@ -97,6 +98,26 @@ TEST(L2Cache, ASmallOneAgreesWithAListInOrderOfUse) {
 
 Index cycles(const std::vector<BlockWalk>& walks, Index each = 1) {
   return UbBanks{}.cycles(walks, 10, each);
+}
+
+TEST(L2Cache, ALongAccessDoesWhatItsLinesDoOneByOne) {
+  std::mt19937 random(11);
+  const auto below = [&](Index end) { return static_cast<Index>(random() % end); };
+  const auto sums = [](const L2Cache::Traffic& traffic) {
+    return std::valarray{traffic.hit_requests, traffic.hit_bytes, traffic.hbm_read_bytes,
+                         traffic.hbm_write_bytes};
+  };
+  L2Cache at_once(8 << 20, 1);
+  L2Cache by_line(8 << 20, 1);
+  for (int turn = 0; turn < 2000; ++turn) {
+    const Index start = 512 * below(20'000);
+    const Index bytes = 512 * (1 + below(100));
+    const Kind kind = below(4) == 0 ? Kind::write : Kind::read;
+    std::valarray difference = sums(at_once.access({start, bytes}, kind, false));
+    for (Index at = start; at < start + bytes; at += 512)
+      difference -= sums(by_line.access({at, 512}, kind, false));
+    ASSERT_EQ(std::abs(difference).max(), 0) << "turn " << turn;
+  }
 }
 
 TEST(UbBanks, AStrideFoldsBlocksOntoFewerGroups) {
