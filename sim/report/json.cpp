@@ -396,18 +396,17 @@ Json written_document(T value) {
   return json;
 }
 
-/// The parser's own callback could tell this too, but takes quadratic time on a long list.
-bool nests_within(const Json& json, int levels) {
-  const auto fits = [=](const Json& part) { return nests_within(part, levels - 1); };
-  return !json.is_structured() || (levels > 0 && std::all_of(json.begin(), json.end(), fits));
-}
-
 template <class T>
 T read_document(std::string_view text) {
   constexpr int kMaxDepth = 32;
+  // This pass keeps nothing, since a parser with a callback takes quadratic time to keep a list.
+  const auto limit_depth = [](int depth, Json::parse_event_t, const Json&) {
+    if (depth > kMaxDepth) throw std::invalid_argument("it nests too deeply");
+    return false;
+  };
   try {
+    std::ignore = Json::parse(text, limit_depth);
     Json json = Json::parse(text);
-    if (!nests_within(json, kMaxDepth)) throw std::invalid_argument("it nests too deeply");
     if (json.at("format_version") != kReportVersion) {
       throw std::invalid_argument(fmt::format("its format_version is {}, and this tiksim reads {}",
                                               json["format_version"].dump(), kReportVersion));
