@@ -113,9 +113,6 @@ class Model : public testing::Test {
   }
 
   TimingReport report(L2Start l2 = L2Start::cold) {
-    for (Launch& launch : launches_) {
-      for (BlockProgram& block : launch.programs) block.program.close();
-    }
     steps_.clear();
     return simulate(l2, [&](const StepTiming& step) {
       EXPECT_TRUE(steps_.emplace(std::pair(step.program, step.step), step).second);
@@ -132,10 +129,15 @@ class Model : public testing::Test {
 
  private:
   TimingReport simulate(L2Start l2, const Observer& observer) const {
+    // A closed program takes no more steps, and a test may add some after it has seen the time.
+    std::vector<Launch> closed = launches_;
+    for (Launch& launch : closed) {
+      for (BlockProgram& block : launch.programs) block.program.close();
+    }
     L2Cache cache(chip_.l2_bytes);
     const auto run_all = [&](const Observer& watching) {
       Timeline timeline(chip_, cache);
-      for (const Launch& launch : launches_) timeline.run(launch, watching);
+      for (const Launch& launch : closed) timeline.run(launch, watching);
       return timeline.report();
     };
     if (l2 == L2Start::warm) run_all({});
