@@ -32,7 +32,8 @@ inline Advice expect_mended(Topic topic, const Report& slow, const Report& mende
   EXPECT_TRUE(std::ranges::is_sorted(slow.advice, std::greater{}, &Advice::cycles));
 
   const Index saved = slow.timing->cycles - mended.timing->cycles;
-  EXPECT_NEAR(first.cycles, saved, saved / 6) << "the stated saving is not the real one";
+  EXPECT_NEAR(first.cycles, saved, static_cast<double>(saved) / 6)
+      << "the stated saving is not the real one";
   return first;
 }
 

@@ -10,6 +10,7 @@ namespace {
 
 auto fields_of(const Listing& listing) {
   std::vector<std::array<std::uint64_t, 4>> fields;
+  fields.reserve(listing.records.size() + listing.waits.size() + listing.delays.size());
   for (const Record& record : listing.records)
     fields.push_back({record.site, record.amount, record.is_transfer, record.flagged});
   for (const Wait& wait : listing.waits)
