@@ -10,5 +10,6 @@ if(TIKSIM_TESTS)
   target_link_libraries(tiksim_benchmark PRIVATE tiksim tiksim_support_internals fmt::fmt Boost::program_options
     nlohmann_json::nlohmann_json PkgConfig::openblas)
   target_compile_options(tiksim_benchmark PRIVATE -O0)  # It spends its time in other programs.
+  target_compile_definitions(tiksim_benchmark PRIVATE TIKSIM_PROBES="${CMAKE_CURRENT_SOURCE_DIR}/benchmark/probes")
   add_dependencies(tiksim_benchmark tiksim_cli)
 endif()
