@@ -1,5 +1,6 @@
 #include "values/lane_access.hpp"
 
+#include <limits>
 #include <span>
 
 namespace tiksim::values {
@@ -15,11 +16,48 @@ void with_size(Index bytes, const Run& run) {
   run(bytes);
 }
 
+/// Every other lane is the usual mask with gaps, as in a rotary embedding. A lane and the gap
+/// behind it make one `Pair`, so narrowing a vector of pairs packs the lanes. Returns how many
+/// lanes it has copied. The last is left to the caller, since its gap may lie outside the buffer.
+template <class Lane, class Pair>
+Index copy_alternate(std::byte* to, Index to_step, const std::byte* from, Index from_step,
+                     Index count) {
+  using Lanes [[gnu::vector_size(8)]] = Lane;
+  using Pairs [[gnu::vector_size(16)]] = Pair;
+  constexpr Index kGroup = sizeof(Lanes) / sizeof(Lane);
+  Lanes lanes;
+  Pairs pairs;
+  Index done = 0;
+  if (to_step == sizeof(Lane) && from_step == sizeof(Pair)) {
+#pragma GCC unroll 4
+    for (; done + kGroup < count; done += kGroup) {
+      std::memcpy(&pairs, from + done * from_step, sizeof(pairs));
+      lanes = __builtin_convertvector(pairs, Lanes);
+      std::memcpy(to + done * to_step, &lanes, sizeof(lanes));
+    }
+  } else if (to_step == sizeof(Pair) && from_step == sizeof(Lane)) {
+    constexpr Pair kGap = ~Pair{std::numeric_limits<Lane>::max()};
+#pragma GCC unroll 4
+    for (; done + kGroup < count; done += kGroup) {
+      std::memcpy(&lanes, from + done * from_step, sizeof(lanes));
+      std::memcpy(&pairs, to + done * to_step, sizeof(pairs));
+      pairs = (pairs & kGap) | __builtin_convertvector(lanes, Pairs);
+      std::memcpy(to + done * to_step, &pairs, sizeof(pairs));
+    }
+  }
+  return done;
+}
+
 template <class Size>
 void copy_strided(std::byte* to, Index to_step, const std::byte* from, Index from_step, Index count,
                   Size size) {
+  Index done = 0;
+  if (size == 2)
+    done = copy_alternate<std::uint16_t, std::uint32_t>(to, to_step, from, from_step, count);
+  if (size == 4)
+    done = copy_alternate<std::uint32_t, std::uint64_t>(to, to_step, from, from_step, count);
 #pragma GCC unroll 4
-  for (; count > 0; --count, to += to_step, from += from_step) std::memcpy(to, from, size);
+  for (Index i = done; i < count; ++i) std::memcpy(to + i * to_step, from + i * from_step, size);
 }
 
 }  // namespace
@@ -48,10 +86,17 @@ LaneAccess::LaneAccess(const isa::VectorOperand& operand, const isa::VectorLoop&
 template <class Copy>
 void LaneAccess::for_each_copy(Repeats repeats, const Copy& copy) const {
   std::byte* const start = data_ + repeats.first * step_;
-  if (piece_count_ == 1 && pieces_[0].count == 1) {
-    const Piece& piece = pieces_[0];
-    return with_size(piece.bytes, [&](auto size) {
-      copy(start + piece.in_ub, step_, piece.in_array, row_bytes_, repeats.count, size);
+  const Piece& only = pieces_[0];
+  if (piece_count_ == 1 && only.count == 1) {
+    return with_size(only.bytes, [&](auto size) {
+      copy(start + only.in_ub, step_, only.in_array, row_bytes_, repeats.count, size);
+    });
+  }
+  if (piece_count_ == 1 && only.count * only.ub_step == step_ &&
+      only.count * only.array_step == row_bytes_) {  // Each repeat carries on the one before it.
+    return with_size(only.bytes, [&](auto size) {
+      copy(start + only.in_ub, only.ub_step, only.in_array, only.array_step,
+           only.count * repeats.count, size);
     });
   }
   for (Index i = 0; i < repeats.count; ++i) {

@@ -89,15 +89,16 @@ class Benchmark {
   }
 
   void growth() {
+    growth_of("matmul", "matmul -p n=2048 -p k=2048 -p m=", 2048, 20480);
+    growth_of("sparse_attention",
+              "sparse_attention -p pattern=dense -p dim=128 -p seq=2048 -p heads=", 2, 20);
+    // L2's tags grow until it is full, by a few MiB in all, which would hide so few instructions.
+    growth_of("elementwise", "elementwise -p n=", 1 << 24, 1 << 27);
+    // These come last. Their long reports raise this process's peak, where a child's starts.
     table_.memory_at_most("65,535 blocks with 128 KiB of UB each: peak memory",
                           best_of(command(probe("probes.cpp:rows"))).peak_bytes, 200);
     time_growth("ten times the launches, each with a tensor",
                 probe("probes.cpp:rows -p blocks=8 -p scratch=128 -p launches="), 1000);
-    growth_of("matmul", "matmul -p n=2048 -p k=2048 -p m=", 2048, 2048);
-    growth_of("sparse_attention",
-              "sparse_attention -p pattern=dense -p dim=128 -p seq=2048 -p heads=", 2, 2);
-    // L2's tags grow until it is full, by a few MiB in all, which would hide so few instructions.
-    growth_of("elementwise", "elementwise -p n=", 1 << 24, 1 << 27);
   }
 
   void traces() {

@@ -99,6 +99,18 @@ TEST_P(Lanewise, MatchesTheModel) {
   });
 }
 
+TEST(AlternateLanes, LeaveTheOthersAsTheyWere) {
+  for_each_signature(vadd, kTrials, [&](Rig& rig, const Chip::Signature& types) {
+    const std::uint64_t bits = 0x5555'5555'5555'5555ULL << rig.pick(0, 1);
+    isa::Elementwise vector{vadd, loop_of(types.dst, rig.pick(1, 18)), {}, {}, {}};
+    vector.loop.enabled = vector.loop.enabled & isa::LaneSet(bits, bits);
+    vector.dst = random_operand(rig, types.dst, 0, vector.loop);
+    vector.src0 = random_operand(rig, types.src0, 1, vector.loop);
+    vector.src1 = random_operand(rig, types.src1, 2, vector.loop);
+    check_elementwise(rig, vector);
+  });
+}
+
 std::string op_name(const testing::TestParamInfo<Op>& test) {
   return std::string(name_of(test.param));
 }
