@@ -16,6 +16,9 @@ add_library(tiksim SHARED)
 add_library(tiksim::tiksim ALIAS tiksim)
 target_compile_features(tiksim PUBLIC cxx_std_20)
 target_link_options(tiksim PRIVATE -Wl,-Bsymbolic-functions)
+# A linker with a sysroot of its own, as conda's has, does not follow the library's run path.
+cmake_path(GET TIKSIM_SYSTEMC_LIBRARY PARENT_PATH systemc_folder)
+target_link_options(tiksim INTERFACE $<BUILD_INTERFACE:-Wl,-rpath-link,${systemc_folder}>)
 
 add_subdirectory(memory-model)
 add_subdirectory(sim)

@@ -21,6 +21,7 @@ include(CMakePackageConfigHelpers)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 set_target_properties(tiksim_cli PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+set_target_properties(tiksim PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 set(staged ${PROJECT_BINARY_DIR}/to_install)
 file(CONFIGURE OUTPUT ${staged}/header_folders.txt CONTENT "${lib_to_include}\n")
 
