@@ -8,6 +8,7 @@
 #include <numeric>
 #include <set>
 
+#include "tiksim/tiles/copy.hpp"
 #include "tiksim/tiles/cube.hpp"
 
 namespace tiksim::matmul {
@@ -17,7 +18,6 @@ using tiles::GemmShape;
 using tiles::Tiling;
 
 constexpr Index kLineBytes = 512;
-constexpr Index kMaxPitch = 65535;
 
 /// The cycles of a load where L2 has it, and where it must come from HBM.
 struct LoadCycles {
@@ -137,8 +137,7 @@ class Estimator {
     const std::pair key(chunk * size_, in_fractals ? 0 : pitch * size_);
     if (!rows_.contains(key)) rows_[key] = row_cycles(key.first, key.second);
     const double count = static_cast<double>(rows * length) / chunk;
-    const double least =
-        !in_fractals && pitch > kMaxPitch ? 25 : 0;  // Each row is then a transfer.
+    const double least = !in_fractals && tiles::loads_row_by_row(shape_.dtype, pitch) ? 25 : 0;
     return {count * std::max(least, rows_[key].hit), count * std::max(least, rows_[key].miss)};
   }
 

@@ -107,6 +107,15 @@ Problem declare_problem(Tik& tik) {
   return {shape, layout, out_dtype};
 }
 
+/// With a transfer for each row, a step has ten times the instructions, so fewer are taken on.
+void require_few_row_loads(const Tik& tik, const Problem& problem, const Tiling& tiling) {
+  const auto [type, m, n, k, batch] = problem.shape;
+  const Index widest = problem.layout == BLayout::kn ? std::max(n, k) : k;
+  if (!tik.chip().has(Op::data_move_nd2nz, type) || !loads_row_by_row(type, widest)) return;
+  require_steps(tik, {ceil_div(m, tiling.m), ceil_div(n, tiling.n), ceil_div(k, tiling.k)},
+                "Rows this long are loaded one by one. Use b_layout=nk or a smaller product");
+}
+
 }  // namespace
 
 TIKSIM_KERNEL(matmul, tik) {
@@ -140,6 +149,7 @@ TIKSIM_KERNEL(matmul, tik) {
   tik.tunable("stagger_k", {false, true});
   require_tiling(tik, shape.dtype, tiling);
   require_drain(tik, shape.dtype, out_dtype);
+  require_few_row_loads(tik, problem, tiling);
 
   const Matrix given_a = row_major(tik.input(shape.dtype, "a", {shape.m, shape.k}));
   const Matrix given_b = declare_b(tik, shape, layout);

@@ -82,18 +82,30 @@ void copy_rows(Core& core, const Matrix& dst, const Matrix& src) {
   }
 }
 
+/// A transfer's pitch is a 16-bit count of elements. Fractals are 32 B wide whatever the type, so
+/// narrow elements may travel as 32-bit words, which reach further. This is how many go together.
+Index elements_per_word(const Matrix& src) {
+  const Index together = std::max<Index>(1, 4 / src.start.element_bytes());
+  const bool in_words = src.start.offset % 4 == 0 && src.length % together == 0;
+  return src.pitch > kMaxField && in_words && !loads_row_by_row(src.dtype(), src.pitch) ? together
+                                                                                        : 1;
+}
+
 void rows_to_fractals(Core& core, const Matrix& dst, const Matrix& src) {
+  const Index word = elements_per_word(src);
+  const DType type = word > 1 ? DType::u32 : src.dtype();
   const auto move = [&](Index line, Index strips, Index lines) {
-    core.data_move_nd2nz(L1<>(dst.stored_at(line, 0)), Gm<>(src.stored_at(line, 0)),
+    core.data_move_nd2nz(L1<>(dst.stored_at(line, 0)).reinterpret(word > 1 ? type : dst.dtype()),
+                         Gm<>(src.stored_at(line, 0)).reinterpret(type),
                          {.nd_num = strips,
                           .nd_n = lines,
-                          .nd_d = src.length,
-                          .src_nd_stride = strips > 1 ? src.down : 0,
-                          .src_n_stride = lines > 1 ? src.pitch : 0,
+                          .nd_d = src.length / word,
+                          .src_nd_stride = strips > 1 ? src.down / word : 0,
+                          .src_n_stride = lines > 1 ? src.pitch / word : 0,
                           .dst_c0_stride = dst.across / dst.group,
-                          .dst_nd_stride = strips > 1 ? dst.down : 0});
+                          .dst_nd_stride = strips > 1 ? dst.down / word : 0});
   };
-  if (src.pitch > kMaxField) {
+  if (src.pitch / word > kMaxField) {
     for (Index line = 0; line < src.lines; ++line) move(line, 1, 1);
   } else if (dst.in_columns() && src.down == 16 * src.pitch) {
     move(0, 1, src.lines);
@@ -157,6 +169,11 @@ void drain_through_ub(Core& core, const Matrix& dst, const Matrix& sum, bool rel
 }
 
 }  // namespace
+
+bool loads_row_by_row(DType type, Index pitch) {
+  const Index bytes = pitch * size_of(type);
+  return pitch > kMaxField && (bytes % 4 != 0 || bytes / 4 > kMaxField);
+}
 
 void copy(Core& core, const Matrix& dst, const Matrix& src, Source at) {
   if (src.empty()) return;

@@ -19,6 +19,20 @@ TEST(Matmul, MultipliesAHandWorkedExample) {
   }
 }
 
+TEST(Matmul, LoadsRowsOfOver65535ElementsTogetherWhereTheyAreWholeWords) {
+  const auto loads = [](const char* dtype, Index n) {
+    const Params params{{"m", 3},         {"n", n},        {"k", 40},
+                        {"dtype", dtype}, {"tile_n", 256}, {"l1_kb", 64}};
+    return run_verified("matmul", "910b3", params).report.instructions.at(Op::data_move_nd2nz);
+  };
+  // One load of a and one of b for each tile, or one of a and one for each row of b.
+  EXPECT_EQ(loads("f16", 65538), 257 * 2);
+  EXPECT_EQ(loads("i8", 65540), 257 * 2);
+  EXPECT_EQ(loads("f16", 65537), 257 * 41);
+  EXPECT_THAT(refusal("matmul", "910b3", {{"m", 32768}, {"n", 152064}, {"k", 8192}}),
+              HasSubstr("b_layout=nk"));
+}
+
 TEST(Matmul, VerifiesOnRandomShapesAndTilings) {
   Random random(1);
   for (int trial = 0; trial < 150; ++trial) {

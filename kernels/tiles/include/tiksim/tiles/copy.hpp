@@ -15,6 +15,9 @@ namespace tiksim::tiles {
 /// A unified core drains L0C to GM through `kDrainBytes` of UB.
 void copy(Core& core, const Matrix& dst, const Matrix& src, Source at = Source::current());
 
+/// Whether rows that lie `pitch` elements apart in GM need a transfer each to become fractals.
+bool loads_row_by_row(DType type, Index pitch);
+
 inline constexpr Index kDrainBytes = 64 * 1024;
 
 struct DrainOptions {
