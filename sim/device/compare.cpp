@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace tiksim {
 namespace {
@@ -82,8 +83,16 @@ Comparison compare(const std::string& tensor, const Array& got, const ExpectedPa
   result.tolerance = tolerance;
 
   const Index step = round_up(kElementsInAPart, expected.unit);
-  const auto part_at = [&](Index first) {
-    return expected.part(first, std::min(step, got.size() - first));
+  // The largest value takes a pass of its own. The part that was made last is kept, so the usual
+  // output of a single part has its reference computed once.
+  std::vector<double> part;
+  std::optional<Index> part_start;
+  const auto part_at = [&](Index first) -> const std::vector<double>& {
+    if (std::exchange(part_start, first) != first) {
+      part = std::vector<double>();  // Two parts are never in memory together.
+      part = expected.part(first, std::min(step, got.size() - first));
+    }
+    return part;
   };
   double largest = 0;
   for (Index first = 0; tolerance.of_largest != 0 && first < got.size(); first += step) {

@@ -98,5 +98,19 @@ TEST(LongRuns, AReferenceInPartsGetsWholeRowsAndFindsAWrongOne) {
   EXPECT_EQ(comparison.first.at(0).index, (Shape{2, 6}));
 }
 
+TEST(LongRuns, AReferenceOfOnePartIsComputedOnce) {
+  int computed = 0;
+  const auto kernel = [&](Tik& tik) {
+    const auto y = tik.output<half>("y", {16}, {.zeroed = true});
+    tik.launch(Unit::vector, 1, [](Core&) {});
+    tik.reference_in_parts(y, {.of_largest = 0.01}, 1, [&](Index, Index count) {
+      ++computed;
+      return std::vector<double>(count);
+    });
+  };
+  EXPECT_EQ(run_on("910b3", kernel).report.comparisons.at(0).mismatches, 0);
+  EXPECT_EQ(computed, 1);
+}
+
 }  // namespace
 }  // namespace tiksim::test
