@@ -93,10 +93,13 @@ Index elements_per_word(const Matrix& src) {
 
 void rows_to_fractals(Core& core, const Matrix& dst, const Matrix& src) {
   const Index word = elements_per_word(src);
-  const DType type = word > 1 ? DType::u32 : src.dtype();
+  const auto row_of = [&](const Matrix& side, Index line) {
+    Operand row = side.stored_at(line, 0);
+    if (word > 1) row.dtype = DType::u32;
+    return row;
+  };
   const auto move = [&](Index line, Index strips, Index lines) {
-    core.data_move_nd2nz(L1<>(dst.stored_at(line, 0)).reinterpret(word > 1 ? type : dst.dtype()),
-                         Gm<>(src.stored_at(line, 0)).reinterpret(type),
+    core.data_move_nd2nz(L1<>(row_of(dst, line)), Gm<>(row_of(src, line)),
                          {.nd_num = strips,
                           .nd_n = lines,
                           .nd_d = src.length / word,

@@ -20,6 +20,7 @@ Index divided(Index count, Index by) { return count >> std::countr_zero<std::uin
 inline isa::VectorOperand strided(const Operand& at, Index blk, const std::optional<Index>& rep,
                                   const isa::VectorLoop& loop) {
   if (rep) return {at, blk, *rep};
+  // This is `loop.lanes / elements_per_block`, with no division by a variable.
   return {at, blk, loop.lanes * size_of(at.dtype) / (at.dtype == DType::i4 ? 2 : 1) / kBlockBytes};
 }
 
@@ -78,7 +79,7 @@ isa::Fixpipe columns_of(isa::Fixpipe fix, Index first, Index count) {
 }  // namespace
 
 isa::VectorLoop loop_of(CoreRun& core, const Mask& mask, Index repeat, DType widest) {
-  const Index lanes = divided(kRepeatBytes, size_of(widest));
+  const Index lanes = lanes_of(widest);
   CoreRun::Registers& registers = core.registers();
   switch (mask.form) {
     case Mask::Form::keep:

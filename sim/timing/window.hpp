@@ -9,8 +9,8 @@ namespace tiksim::timing {
 template <class T>
 class Window {
  public:
-  T& operator[](std::size_t number) { return items_[number & mask_]; }
-  const T& operator[](std::size_t number) const { return items_[number & mask_]; }
+  T& operator[](std::size_t number) { return items_[number & (size_ - 1)]; }
+  const T& operator[](std::size_t number) const { return items_[number & (size_ - 1)]; }
 
   /// Whether item `next` can be stored without losing any from `first_kept` on.
   bool has_room(std::size_t first_kept, std::size_t next) const {
@@ -23,13 +23,11 @@ class Window {
       wider[number & (wider.size() - 1)] = (*this)[number];
     items_ = std::move(wider);
     size_ = items_.size();
-    mask_ = size_ - 1;
   }
 
  private:
   std::vector<T> items_;
-  std::size_t size_ = 0;
-  std::size_t mask_ = 0;
+  std::size_t size_ = 0;  // Of `items_`, which would have to divide to find it.
 };
 
 }  // namespace tiksim::timing

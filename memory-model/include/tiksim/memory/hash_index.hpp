@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -9,7 +10,7 @@ namespace tiksim {
 
 /// Adds a word to a hash. It is cheap on purpose: `HashIndex` scatters the result.
 constexpr std::uint64_t hash_with(std::uint64_t hash, std::uint64_t word) {
-  return (hash << 11U | hash >> 53U) + word;
+  return std::rotl(hash, 11) + word;
 }
 
 /// Numbers items by their content, while the caller keeps the items in a list of its own. Unlike
